@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(Stillpoint VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+option(STILLPOINT_COMPILER "Build the plugin and tools, which need LLVM 22" ON)
+option(STILLPOINT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_library(stillpoint_common INTERFACE)
+target_include_directories(stillpoint_common INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
+target_compile_options(stillpoint_common INTERFACE -Wall -Wextra)
+
+add_subdirectory(lib/frametable)
+add_subdirectory(runtime)
+
+if(STILLPOINT_COMPILER)
+  include(cmake/LLVM.cmake)
+  add_subdirectory(passes)
+  add_subdirectory(lib/ml)
+  add_subdirectory(utils)
+endif()
+
+if(STILLPOINT_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()
