@@ -1,0 +1,5 @@
+add_executable(stillc Build.cpp Main.cpp Options.cpp System.cpp Toolchain.cpp)
+target_link_libraries(stillc PRIVATE stillpoint_llvm LLVM)
+target_compile_definitions(stillc PRIVATE
+  STILLPOINT_VERSION="${PROJECT_VERSION}"
+  STILLPOINT_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")

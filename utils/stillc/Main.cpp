@@ -1,0 +1,68 @@
+// stillc: clang with the Stillpoint plugin, runtime and ML front end.
+#include "Build.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace llvm;
+using namespace stillpoint::driver;
+
+static constexpr StringLiteral Usage =
+    R"(Compiles and links programs that use the Stillpoint garbage collector.
+
+usage: stillc [OPTION...] FILE... [-o OUT]
+       stillc compare [OPTION...] FILE [ARG...]     (see stillc compare --help)
+
+Each FILE is LLVM IR (.ll, .bc), C (.c), ML (.ml) or an object (.o, .a, .so).
+
+  -O0 -O1 -O2 -O3       optimisation level (default -O2)
+  -g                    emit debug information
+  -c                    write an object file
+  -S                    write assembly
+  -emit-llvm            with -S or -c, write LLVM IR
+  -flto[=thin]          optimise at link time
+  -shared               link a shared library
+  -o OUT                name the output
+  -v                    print the commands that do the same without stillc
+  --target=TRIPLE       aarch64-linux-gnu, x86_64-w64-windows-gnu, ...
+  --roots=MODE          stackmap (default), stackmap-spill, shadow, gcroot or
+                        conservative
+  --tables-only         emit frametables for a collector of your own
+  --table-format=ocaml  emit them as OCaml 5.3 does
+  --shared-runtime      link libstillpoint.so, to load managed libraries
+  --runtime=FILE        link FILE as the runtime
+  --help, --version
+
+Any other option goes to clang. STILLPOINT_CLANG names the clang to run.
+)";
+
+static Error runDriver(const char *Argv0, ArrayRef<StringRef> Words) {
+  if (is_contained(Words, "--help") || is_contained(Words, "-h")) {
+    outs() << Usage;
+    return Error::success();
+  }
+  if (is_contained(Words, "--version")) {
+    outs() << "stillc " STILLPOINT_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+    return Error::success();
+  }
+  Expected<Toolchain> Tools = Toolchain::find(Argv0);
+  if (!Tools)
+    return Tools.takeError();
+  Expected<Options> Request = parseOptions(Words);
+  if (!Request)
+    return Request.takeError();
+  return build(*Tools, std::move(*Request));
+}
+
+int main(int Argc, char **Argv) {
+  InitLLVM Init(Argc, Argv);
+  Error Failure =
+      runDriver(Argv[0], SmallVector<StringRef>(Argv + 1, Argv + Argc));
+  if (!Failure)
+    return 0;
+  if (std::string Message = toString(std::move(Failure)); !Message.empty())
+    WithColor::error(errs(), "stillc") << Message << '\n';
+  return 1;
+}

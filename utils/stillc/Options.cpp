@@ -1,0 +1,131 @@
+#include "Options.h"
+#include "System.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace llvm;
+
+namespace stillpoint::driver {
+namespace {
+
+/// Whether the word after clang's option \p Word is its value.
+bool takesValue(StringRef Word) {
+  return is_contained(
+      {"-D",      "-I",        "-L",          "-MF",     "-MQ",      "-MT",
+       "-T",      "-U",        "-Xassembler", "-Xclang", "-Xlinker", "-include",
+       "-iquote", "-isysroot", "-isystem",    "-l",      "-mllvm",   "-u",
+       "-x",      "-z",        "--sysroot"},
+      Word);
+}
+
+/// Takes \p Word if it is stillc's to pass on, or not, as it sees fit.
+bool takeOwnOption(StringRef Word, Options &Result) {
+  if (Word.consume_front("--target="))
+    Result.Target = Triple(Triple::normalize(Word));
+  else if (Word.consume_front("--roots="))
+    Result.Roots = Word;
+  else if (Word.consume_front("--table-format="))
+    Result.TableFormat = Word;
+  else if (Word.consume_front("--runtime="))
+    Result.Runtime = Word;
+  else if (Word.starts_with("-O"))
+    Result.Optimization = Word;
+  else if (Word == "--shared-runtime")
+    Result.SharedRuntime = true;
+  else if (Word == "--tables-only")
+    Result.TablesOnly = true;
+  else if (Word == "-v")
+    Result.Verbose = true;
+  else
+    return false;
+  return true;
+}
+
+/// Notes what one of clang's options means for the rest of the command.
+void noteClangOption(StringRef Word, Options &Result) {
+  Result.Links &=
+      !is_contained({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"}, Word);
+  Result.EmitsText |= Word == "-S";
+  Result.EmitsLLVM |= Word == "-emit-llvm";
+  Result.Shared |= Word == "-shared";
+  Result.SharedRuntime |= Word == "-shared";
+  if (Word.starts_with("-g"))
+    Result.Debug = Word != "-g0";
+  if (Word == "-flto" || Word.starts_with("-flto=") || Word == "-fno-lto")
+    Result.LTO = Word != "-fno-lto";
+}
+
+Error checkInput(StringRef Path, const Options &Result) {
+  sys::fs::file_status Status;
+  if (std::error_code Code = sys::fs::status(Path, Status))
+    return createFileError(Path, Code);
+  if (sys::fs::is_directory(Status))
+    return failure("'" + Path + "' is a directory");
+  if (sys::fs::equivalent(Path, Result.Output))
+    return failure("'" + Path + "' is both an input and the output");
+  bool LanguageIsGiven = any_of(Result.Arguments, [](const Argument &A) {
+    return StringRef(A.Text).starts_with("-x");
+  });
+  if (!LanguageIsGiven && !Path.contains(".so.") &&
+      !is_contained({".ll", ".bc", ".c", ".ml", ".o", ".obj", ".a", ".so",
+                     ".cpp", ".cc", ".cxx", ".s", ".S"},
+                    sys::path::extension(Path)))
+    return failure("cannot tell what '" + Path +
+                   "' is: an input ends in .ll, .bc, .c, .ml or .o");
+  return Error::success();
+}
+
+Error checkOptions(const Options &Result) {
+  if (!is_contained(RootModes, Result.Roots))
+    return failure("unknown mode '--roots=" + Result.Roots + "': choose from " +
+                   join(RootModes, ", "));
+  if (Result.Target.getArch() != Triple::x86_64 &&
+      Result.Target.getArch() != Triple::aarch64)
+    return failure("unsupported target '" + Result.Target.str() +
+                   "': Stillpoint supports x86-64 and AArch64");
+  if (Result.EmitsLLVM && Result.Links)
+    return failure("-emit-llvm needs -S or -c");
+  if (!Result.hasInput(""))
+    return failure("no input files; try 'stillc --help'");
+  for (const Argument &A : Result.Arguments)
+    if (A.IsInput && A.Text != "-")
+      if (Error Failure = checkInput(A.Text, Result))
+        return Failure;
+  return Error::success();
+}
+
+} // namespace
+
+bool Options::hasInput(StringRef Extension) const {
+  return any_of(Arguments,
+                [&](const Argument &A) { return A.isInput(Extension); });
+}
+
+Expected<Options> parseOptions(ArrayRef<StringRef> Words) {
+  Options Result;
+  Result.Target = Triple(sys::getDefaultTargetTriple());
+  while (!Words.empty()) {
+    StringRef Word = Words.consume_front();
+    if ((Word == "-o" || takesValue(Word)) && Words.empty())
+      return failure("'" + Word + "' needs a value");
+    if (Word.consume_front("-o")) {
+      Result.Output = Word.empty() ? Words.consume_front() : Word;
+    } else if (!takeOwnOption(Word, Result)) {
+      noteClangOption(Word, Result);
+      Result.Arguments.push_back(
+          {Word.str(), Word == "-" || !Word.starts_with("-")});
+      if (takesValue(Word))
+        Result.Arguments.push_back({Words.consume_front().str()});
+    }
+  }
+  Result.SharedRuntime |= Result.hasInput(".so");
+  if (Error Failure = checkOptions(Result))
+    return Failure;
+  return Result;
+}
+
+} // namespace stillpoint::driver
