@@ -32,6 +32,10 @@ if(STILLPOINT_COMPILER)
   add_subdirectory(utils)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Product.cmake)
+endif()
+
 if(STILLPOINT_TESTS)
   enable_testing()
   add_subdirectory(test)

@@ -1,7 +1,10 @@
 #include "Build.h"
+#include "ML.h"
 #include "System.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -49,6 +52,12 @@ void addLinkerFlags(Command &Clang, const Toolchain &Tools,
 Error addLibraries(Command &Clang, const Toolchain &Tools,
                    const Options &Request) {
   SmallVector<StringRef> Names;
+  // Objects and IR may have come from ML too; other programs take nothing from
+  // this archive.
+  StringRef MLLibrary = "libstillpoint_ml.a";
+  if (Request.hasInput(".ml") ||
+      sys::fs::exists(Tools.libraryDirectory(Request.Target) + "/" + MLLibrary))
+    Names.push_back(MLLibrary);
   if (!Request.Runtime.empty())
     Clang.push_back(Request.Runtime);
   else if (Request.TablesOnly)
@@ -79,9 +88,46 @@ Error addLibraries(Command &Clang, const Toolchain &Tools,
   return Error::success();
 }
 
+/// Replaces each ML input with its IR, or drops it if IR is all that is wanted.
+Error translateMLInputs(const Toolchain &Tools, Options &Request,
+                        ScratchDirectory &Scratch) {
+  for (auto [Index, A] : enumerate(Request.Arguments)) {
+    if (!A.isInput(".ml"))
+      continue;
+    std::string Name =
+        (sys::path::stem(A.Text) + (Request.EmitsText ? ".ll" : ".bc")).str();
+    std::string IR = Request.Output.empty() ? Name : Request.Output;
+    // Clang names its own output after the input.
+    if (!Request.EmitsLLVM)
+      IR = Scratch.file(Request.Links ? std::to_string(Index) + Name : Name);
+    if (Request.Verbose)
+      printCommand(errs(), {Tools.stillc(), "--target=" + Request.Target.str(),
+                            Request.Debug ? "-g" : "-g0",
+                            Request.EmitsText ? "-S" : "-c", "-emit-llvm",
+                            A.Text, "-o", IR});
+    if (Error Failure = translateML(A.Text, IR, Request.EmitsText, Request))
+      return Failure;
+    if (!Request.EmitsLLVM)
+      A.Text = IR;
+  }
+  erase_if(Request.Arguments,
+           [](const Argument &A) { return A.isInput(".ml"); });
+  return Error::success();
+}
+
 } // namespace
 
 Error build(const Toolchain &Tools, Options Request) {
+  Command Libraries;
+  if (Request.Links)
+    if (Error Failure = addLibraries(Libraries, Tools, Request))
+      return Failure;
+  ScratchDirectory Scratch;
+  if (Error Failure = translateMLInputs(Tools, Request, Scratch))
+    return Failure;
+  if (!Request.hasInput(""))
+    return Error::success();
+
   Command Clang = {Tools.clang()};
   addCompilerFlags(Clang, Tools, Request);
   if (Request.Links)
@@ -93,9 +139,7 @@ Error build(const Toolchain &Tools, Options Request) {
   }
   if (LanguageIsGiven && Request.Links)
     Clang.emplace_back("-xnone");
-  if (Request.Links)
-    if (Error Failure = addLibraries(Clang, Tools, Request))
-      return Failure;
+  append_range(Clang, Libraries);
   if (!Request.Output.empty())
     append_values(Clang, "-o", Request.Output);
   if (Request.Verbose)

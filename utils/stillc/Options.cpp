@@ -91,6 +91,10 @@ Error checkOptions(const Options &Result) {
     return failure("-emit-llvm needs -S or -c");
   if (!Result.hasInput(""))
     return failure("no input files; try 'stillc --help'");
+  if (!Result.Links && !Result.Output.empty() &&
+      count_if(Result.Arguments, [](const Argument &A) { return A.IsInput; }) >
+          1)
+    return failure("-o names one file, but each input makes its own");
   for (const Argument &A : Result.Arguments)
     if (A.IsInput && A.Text != "-")
       if (Error Failure = checkInput(A.Text, Result))

@@ -57,3 +57,13 @@ configure() {
   CC=${CC:-clang} CXX=${CXX:-clang++} \
     cmake -S "$root" -B "$build" --log-level=WARNING "${first[@]}" "$@" >/dev/null
 }
+
+# Builds the plugin, the tools and the libraries, but no tests.
+build_product() {
+  [[ -e $build/CMakeCache.txt ]] || say "building in $build; this takes a few minutes, once"
+  if [[ -e /usr/include/gtest ]]; then configure; else configure -DSTILLPOINT_TESTS=OFF; fi
+  cmake --build "$build" --target product >"$build/build.log" 2>&1 || {
+    cat "$build/build.log" >&2
+    return 1
+  }
+}

@@ -1,0 +1,22 @@
+"""What a benchmark section is written with.
+
+A section is a file in utils/benchmarks with a function `run(bench: Bench)`. The
+first line of its docstring is its title and the rest is its method, as they
+appear in docs/performance.md.
+"""
+
+from statistics import geometric_mean
+
+from .bench import BUILD, ROOT, Bench
+from .measure import BenchmarkError, Program, Sample, Timing
+
+__all__ = [
+    "BUILD",
+    "ROOT",
+    "Bench",
+    "BenchmarkError",
+    "Program",
+    "Sample",
+    "Timing",
+    "geometric_mean",
+]
