@@ -45,7 +45,10 @@ def main() -> int:
     names = section_names()
     parser = argparse.ArgumentParser(prog="utils/bench", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"{', '.join(names)} (default: all)"
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"{', '.join(names)} (default: all)",
     )
     parser.add_argument("--rounds", type=int, help="run each program this often")
     parser.add_argument(
