@@ -1,0 +1,30 @@
+# The runtime links no LLVM. Each directory adds its files to stillpoint_objects
+# with target_sources, and names headers from here: "threads/World.h".
+find_package(Threads REQUIRED)
+
+option(STILLPOINT_PORTABLE_FUTEX
+  "Sleep on a mutex and condition variable, even where there is a futex" OFF)
+
+# What code that uses the runtime's internal headers needs.
+add_library(stillpoint_internal INTERFACE)
+target_include_directories(stillpoint_internal INTERFACE .)
+target_link_libraries(stillpoint_internal INTERFACE
+  stillpoint_common Threads::Threads)
+target_compile_definitions(stillpoint_internal INTERFACE
+  STILLPOINT_SYMBOL_PREFIX="$<$<PLATFORM_ID:Darwin>:_>")
+target_compile_options(stillpoint_internal INTERFACE -ftls-model=initial-exec)
+
+add_library(stillpoint_objects OBJECT)
+target_link_libraries(stillpoint_objects PUBLIC stillpoint_internal)
+
+foreach(part os sync walker threads heap collector fibers tasks)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+add_library(stillpoint STATIC
+  $<TARGET_OBJECTS:stillpoint_objects> $<TARGET_OBJECTS:stillpoint_frametable>)
+target_link_libraries(stillpoint PUBLIC Threads::Threads)
+target_include_directories(stillpoint PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -1,0 +1,91 @@
+// Everything that the runtime asks of the operating system, but for futexes.
+#ifndef STILLPOINT_RUNTIME_OS_SYSTEM_H
+#define STILLPOINT_RUNTIME_OS_SYSTEM_H
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace stillpoint {
+
+/// Prints "stillpoint: " and the message to standard error.
+[[gnu::format(printf, 1, 2)]] void report(const char *Format, ...);
+
+/// Reports, flushes the program's output and exits with status 70.
+[[noreturn, gnu::format(printf, 1, 2)]] void fatal(const char *Format, ...);
+
+namespace os {
+
+size_t pageSize();
+
+/// Takes address space that may not be touched yet. Null on failure.
+void *reserve(size_t Bytes, size_t Alignment = 1);
+/// Makes reserved pages usable. They are zero, and cost nothing until touched.
+[[nodiscard]] bool commit(void *Address, size_t Bytes);
+/// Reserves and commits. Null on failure.
+void *map(size_t Bytes, size_t Alignment = 1);
+/// Gives committed pages back to the system. They stay usable, and are zero.
+void discard(void *Address, size_t Bytes);
+/// Frees the whole of what reserve or map returned.
+void release(void *Address, size_t Bytes);
+/// Asks for huge pages, or for none, where the system has them.
+void adviseHugePages(void *Address, size_t Bytes, bool Wanted = true);
+
+/// The least of physical memory and the control group's limit.
+uint64_t usableMemory();
+/// The least of the affinity mask's size and the control group's quota.
+unsigned usableCores();
+
+/// From a monotonic clock.
+uint64_t nanoseconds();
+
+/// The number that debuggers show for the calling thread.
+uint64_t threadId();
+/// Empty if the thread has none.
+std::string threadName(uint64_t Id);
+
+struct StackBounds {
+  uintptr_t Low = 0;
+  uintptr_t High = 0;
+};
+StackBounds threadStack();
+
+/// Starts a detached thread that takes no signals. False on failure.
+[[nodiscard]] bool startThread(void (*Run)(void *), void *Argument);
+
+/// Calls \p Run when the calling thread exits, after its C++ thread-local
+/// destructors. Every call must name the same function.
+void atThreadExit(void (*Run)(void *), void *Argument);
+
+/// The three run as pthread_atfork's do, where there is a fork.
+void atFork(void (*Prepare)(), void (*Parent)(), void (*Child)());
+
+/// Whether fenceAllThreads works here. Call it once, early.
+bool enableFenceAllThreads();
+/// Has the effect of a full fence, at some point during the call, in every
+/// thread of the process.
+void fenceAllThreads();
+
+/// Calls \p Handler, on a spare stack, with the address of each memory fault.
+/// If it returns the fault takes its usual course. Does nothing when the
+/// program handles faults itself.
+void watchFaults(void (*Handler)(uintptr_t Address));
+/// Gives the calling thread that spare stack, unless it has one.
+void *addFaultStack();
+void removeFaultStack(void *Memory);
+
+/// The stack pointer that longjmp will restore from \p JumpBuffer.
+uintptr_t jumpTarget(const void *JumpBuffer);
+
+struct CodeOrigin {
+  std::string File;
+  /// As that file's symbol table counts addresses.
+  uintptr_t Address = 0;
+};
+std::optional<CodeOrigin> codeOrigin(uintptr_t Address);
+
+} // namespace os
+} // namespace stillpoint
+
+#endif

@@ -1,0 +1,31 @@
+// What the thread layer needs of a collector, which defines these functions.
+#ifndef STILLPOINT_RUNTIME_THREADS_COLLECTOR_H
+#define STILLPOINT_RUNTIME_THREADS_COLLECTOR_H
+
+#include <cstdint>
+
+namespace stillpoint {
+
+class Thread;
+/// The collector's own state for one thread.
+class Mutator;
+
+/// Runs once, before any thread attaches. The first module, if that is the
+/// cause, has been checked, so programEncoding() is known.
+void startCollector();
+
+/// Both run on the thread itself, under a WorldLock. After a fork the child
+/// also detaches the threads that it has lost.
+Mutator *attachMutator(Thread &Self);
+void detachMutator(Thread &Leaving);
+
+/// Behind still_refill_stub. The thread is running, and may stop the world.
+/// On return \p Bytes are free at the cursor.
+void refillMutator(Thread &Self, uint64_t Bytes);
+
+/// Behind still_log_stub. Not a safepoint.
+void logSlot(void *Slot);
+
+} // namespace stillpoint
+
+#endif

@@ -1,0 +1,89 @@
+// A stack that may hold managed frames. A thread has one of its own, and may
+// switch to others.
+#ifndef STILLPOINT_RUNTIME_THREADS_STACK_H
+#define STILLPOINT_RUNTIME_THREADS_STACK_H
+
+#include "os/System.h"
+#include "threads/Link.h"
+#include "walker/Cursor.h"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace stillpoint {
+
+/// Only a running thread may create, destroy or switch to one; no safepoint
+/// lies within those. The collector owns them all while the world is stopped.
+class Stack {
+public:
+  /// What is left when a poll reports overflow. It is for the runtime, which
+  /// collects on the program's stack, and for frames that do not poll.
+  static constexpr uintptr_t ReservedBytes = uintptr_t{32} * 1024;
+
+  /// An empty stack. With empty bounds, overflow is not checked.
+  explicit Stack(os::StackBounds Bounds);
+  ~Stack();
+  Stack(const Stack &) = delete;
+  Stack &operator=(const Stack &) = delete;
+
+  os::StackBounds bounds() const { return Bounds; }
+  uintptr_t limit() const {
+    return Bounds.Low == 0 ? 0 : Bounds.Low + ReservedBytes;
+  }
+
+  /// The lowest address in use while the stack is suspended. The callee-saved
+  /// registers are at or above it. Only cooperative frames need this.
+  void setTop(const void *Address) {
+    Top = reinterpret_cast<uintptr_t>(Address);
+  }
+
+  /// Forgets the frames of a suspended stack that will never resume them.
+  void abandonFrames();
+
+  /// Puts the stack among the changed ones.
+  void markChanged() {
+    if (!Changed) [[unlikely]]
+      addToChanged();
+  }
+
+  /// With the world stopped. The second has those that a minor collection must
+  /// scan: the ones that have run since they were settled, and the ones with
+  /// pins or stack objects. Each span is good until the next call of changed().
+  static std::span<Stack *const> all();
+  static std::span<Stack *const> changed();
+
+private:
+  friend class Thread;
+  friend class World;
+  friend class StackScan;
+  friend class KeptResults;
+
+  /// A frame with stack objects, which a watermark may hide.
+  struct ObjectFrame {
+    const walker::Details *Frame;
+    walker::Bases Bases;
+  };
+
+  static constexpr uint32_t Unlisted = UINT32_MAX;
+  void addToChanged();
+
+  os::StackBounds Bounds;
+  /// Current while the stack is suspended or the world is stopped.
+  Link *Innermost = nullptr;
+  uintptr_t Top = 0;
+  /// It has run since it was last settled.
+  bool Changed = false;
+  bool HasPins = false;
+  uint32_t IndexInAll = Unlisted;
+  uint32_t IndexInChanged = Unlisted;
+  /// As of the last settling scan, oldest first.
+  std::vector<ObjectFrame> ObjectFrames;
+  /// References that callbacks have returned to native code.
+  std::vector<uintptr_t> Kept;
+  size_t KeptByOutermost = 0;
+};
+
+} // namespace stillpoint
+
+#endif

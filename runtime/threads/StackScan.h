@@ -1,0 +1,109 @@
+// The roots of one stack, with the world stopped. Workers may scan different
+// stacks at once. Gather the pins of every stack before moving anything.
+#ifndef STILLPOINT_RUNTIME_THREADS_STACKSCAN_H
+#define STILLPOINT_RUNTIME_THREADS_STACKSCAN_H
+
+#include "sync/FunctionRef.h"
+#include "threads/Segment.h"
+#include "threads/Stack.h"
+#include "threads/Watermark.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace stillpoint {
+
+class StackScan {
+public:
+  enum class Extent : uint8_t {
+    All,
+    /// Skips the frames that have not run since they were settled, but not
+    /// their stack objects or pins.
+    Changed,
+  };
+
+  StackScan(Stack &Target, Extent Reach) : Target(Target), Reach(Reach) {}
+
+  /// Calls \p Pin with each word that may point into an object which must stay
+  /// alive and still. It may be in the program's encoding, a plain address, or
+  /// any other bits.
+  void visitPins(FunctionRef<void(uintptr_t)> Pin);
+
+  /// Calls, once for each root:
+  ///
+  ///   Visit.root(uintptr_t *Slot), which updates the slot before it returns
+  ///   Visit.object(void *Address, const StillLayout &, uint64_t Count)
+  ///
+  /// With \p Settle the caller promises that no root it is shown is young
+  /// afterwards, so that later scans of Extent::Changed may skip them.
+  template <typename Visitor> void visitRoots(Visitor &Visit, bool Settle) {
+    Precise<Visitor> Objects{Visit};
+    std::vector<Stack::ObjectFrame> Found;
+    uintptr_t SkippedFrom = skipsAll() ? 0 : UINTPTR_MAX;
+    unsigned Gap = watermark::FirstGap;
+    size_t UntilMark = Settle ? Gap : SIZE_MAX;
+    const unsigned Rare = walker::Descriptor::HasObjects |
+                          (Reach == Extent::Changed ? IsMark : 0);
+
+    for (Link *Exit = Target.Innermost; Exit && SkippedFrom == UINTPTR_MAX;
+         Exit = Exit->Previous) {
+      if (!Exit->isExit())
+        continue;
+      walker::RegisterHomes Homes{};
+      const uintptr_t End = segmentEnd(*Exit);
+      for (walker::Cursor At = cursorAt(*Exit, Homes);
+           At.stackPointer() <= End;) {
+        const walker::Descriptor &Frame = describeManaged(At);
+        if (Frame.Flags & Rare) [[unlikely]] {
+          if (Frame.Flags & Rare & IsMark) {
+            SkippedFrom = At.stackPointer();
+            break;
+          }
+          walker::visitObjects(*Frame.Rest, At.bases(), Objects);
+          if (Settle)
+            Found.push_back({Frame.Rest, At.bases()});
+        }
+        if (--UntilMark == 0) [[unlikely]] {
+          watermark::mark(At.returnAddressSlot(), Frame);
+          UntilMark = Gap = std::min(2 * Gap, watermark::WidestGap);
+        }
+        At.visitRoots(Frame, Visit);
+        At.step(Frame);
+      }
+    }
+
+    std::span<const Stack::ObjectFrame> Hidden = framesFrom(SkippedFrom);
+    for (const Stack::ObjectFrame &Frame : Hidden)
+      walker::visitObjects(*Frame.Frame, Frame.Bases, Objects);
+    if (Settle)
+      settle(Hidden.size(), Found);
+  }
+
+private:
+  static constexpr unsigned IsMark = walker::Descriptor::IsAlias;
+
+  /// Leaves the ambiguous words to visitPins.
+  template <typename Visitor> struct Precise {
+    void root(uintptr_t *Slot) { Visit.root(Slot); }
+    void object(void *Address, const StillLayout &Layout, uint64_t Count) {
+      Visit.object(Address, Layout, Count);
+    }
+    void ambiguous(const uintptr_t * /*Words*/, uint64_t /*Count*/) {}
+    Visitor &Visit;
+  };
+
+  bool skipsAll() const { return Reach == Extent::Changed && !Target.Changed; }
+  /// The remembered frames whose stack pointer is at least this.
+  std::span<const Stack::ObjectFrame> framesFrom(uintptr_t StackPointer) const;
+  void settle(size_t Unchanged, const std::vector<Stack::ObjectFrame> &Found);
+  void visitCooperativeFrames(FunctionRef<void(uintptr_t)> Pin);
+  void visitAmbiguousObjects(FunctionRef<void(uintptr_t)> Pin);
+
+  Stack &Target;
+  Extent Reach;
+};
+
+} // namespace stillpoint
+
+#endif

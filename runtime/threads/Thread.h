@@ -1,0 +1,163 @@
+// A thread that has run managed code. World.cpp tells the protocol.
+#ifndef STILLPOINT_RUNTIME_THREADS_THREAD_H
+#define STILLPOINT_RUNTIME_THREADS_THREAD_H
+
+#include "sync/FunctionRef.h"
+#include "threads/Collector.h"
+#include "threads/Stack.h"
+
+#include <stillpoint/contract.h>
+
+#include <atomic>
+#include <vector>
+
+namespace stillpoint {
+
+/// Lives in the thread-local `still_thread`, so it starts as all zeros. Unless
+/// a member says otherwise it belongs to the thread while that is running, and
+/// to the collector while the world is stopped.
+class Thread : public StillThread {
+public:
+  enum class Status : uint8_t {
+    Detached,
+    Running, ///< May touch the heap; a stop waits for it.
+    Native,  ///< Leaves the heap alone, and returns with no fence.
+    Parked,  ///< Leaves the heap alone, and returns with a fence.
+  };
+
+  /// The caller's, attached or not. Code that may move to another thread, by
+  /// switching stacks, must not let the compiler reuse the answer.
+  static Thread &current();
+
+  bool isAttached() const { return Current != nullptr; }
+  bool isRunning() const {
+    return State.load(std::memory_order_relaxed) == Status::Running;
+  }
+  uint64_t id() const { return Id; }
+  Mutator *mutator() const { return Allocator; }
+  Stack &stack() const { return *Current; }
+
+  /// The end of the allocation buffer. `limit` itself is zero while a stop is
+  /// requested, so only setAllocationLimit may write it.
+  uintptr_t allocationLimit() const { return AllocationLimit; }
+  void setAllocationLimit(uintptr_t Limit);
+
+  /// Whether a stop is waiting for this thread.
+  bool stopRequested() const {
+    return Attention.load(std::memory_order_relaxed) & Stopped;
+  }
+
+  /// Lets a requested stop happen. References that are not roots go stale.
+  void safepoint() {
+    if (stopRequested())
+      park();
+  }
+
+  /// Runs \p Wait, which leaves the heap alone, without delaying any stop or
+  /// being woken by one. A safepoint.
+  void blocking(FunctionRef<void()> Wait);
+
+  /// Makes \p Next the stack that this thread runs on, and leaves the present
+  /// one suspended. Call it from the runtime, running, just before the switch
+  /// itself. If the present stack may have cooperative frames, spill the
+  /// callee-saved registers to it and tell Stack::setTop before any safepoint.
+  void switchStack(Stack &Next);
+
+  /// The innermost link of the present stack.
+  Link *link() const { return reinterpret_cast<Link *>(transition); }
+  void setLink(Link *Innermost) {
+    transition = reinterpret_cast<StillTransition *>(Innermost);
+  }
+
+  /// From Running to Native, and from any other status to Running.
+  void stopRunning() {
+    State.store(Status::Native, std::memory_order_release);
+    if (needsAttention()) [[unlikely]]
+      tellLeader();
+  }
+  void startRunning() {
+    State.store(Status::Running, std::memory_order_relaxed);
+    if (needsAttention()) [[unlikely]]
+      resume();
+  }
+
+  void attach();
+
+  /// Spills the caller's registers to the stack, where cooperative frames need
+  /// them to be found, and runs \p Body.
+  void withRegistersSpilled(FunctionRef<void()> Body);
+
+private:
+  friend class World;
+  friend void visitThreadLocals(Thread &,
+                                FunctionRef<void(const StillGlobal &)>);
+
+  enum AttentionBits : uint8_t {
+    /// Set by a stop. It stays until the thread next runs.
+    Stopped = 1,
+    /// The system cannot fence other threads, so each must fence itself.
+    MustFence = 2,
+    /// A module with thread-local roots has come since the thread last ran.
+    NewThreadLocals = 4,
+  };
+
+  /// The light half of a fence whose heavy half is os::fenceAllThreads.
+  bool needsAttention() const {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return Attention.load(std::memory_order_relaxed) != 0;
+  }
+
+  void park();
+  void resume();
+  void tellLeader();
+  void publishLimits();
+  void interrupt();
+  void locateThreadLocals();
+  void release();
+
+  /// Written by the thread, read by a stop's leader.
+  std::atomic<Status> State;
+  /// Set by a stop's leader, cleared by the thread.
+  std::atomic<uint8_t> Attention;
+  /// In the list of threads that have run since the last stop.
+  Thread *NextActive;
+  uintptr_t AllocationLimit;
+  Stack *Current;
+  Mutator *Allocator;
+  uint64_t Id;
+  struct Resources;
+  Resources *Owned;
+};
+
+// The symbol is declared under another type, and name, for compiled code.
+extern constinit thread_local Thread ThisThread __asm__(STILLPOINT_SYMBOL_PREFIX
+                                                        "still_thread");
+
+inline Thread &Thread::current() { return ThisThread; }
+
+/// Opens each function of the API that touches the heap. Native code can call
+/// those from any thread; this attaches it and makes it run. From managed or
+/// cooperative code, or the runtime, it costs one test.
+class RuntimeScope {
+public:
+  RuntimeScope() : WasRunning(Thread::current().isRunning()) {
+    if (!WasRunning) [[unlikely]]
+      enter();
+  }
+  ~RuntimeScope() {
+    if (!WasRunning) [[unlikely]]
+      leave();
+  }
+  RuntimeScope(const RuntimeScope &) = delete;
+  RuntimeScope &operator=(const RuntimeScope &) = delete;
+
+private:
+  static void enter();
+  static void leave();
+
+  bool WasRunning;
+};
+
+} // namespace stillpoint
+
+#endif

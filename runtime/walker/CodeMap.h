@@ -1,0 +1,70 @@
+// From a return address to its descriptor.
+//
+// Adding a table costs the same whatever its size. A site is decoded when it
+// is first looked up, and from then on found in a hash table with no lock.
+#ifndef STILLPOINT_RUNTIME_WALKER_CODEMAP_H
+#define STILLPOINT_RUNTIME_WALKER_CODEMAP_H
+
+#include "walker/Descriptor.h"
+
+#include <stillpoint/contract.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace stillpoint::walker {
+
+/// The process's one map. Any thread may call anything at any time, except
+/// where noted.
+class CodeMap {
+public:
+  /// Open addressing, at most a quarter full.
+  struct Cache {
+    static uintptr_t hash(uintptr_t Key) { return Key * sizeof(Descriptor); }
+    Descriptor &at(uintptr_t Hash) const {
+      return *reinterpret_cast<Descriptor *>(reinterpret_cast<char *>(Entries) +
+                                             (Hash & ByteMask));
+    }
+
+    /// Null if no table describes the address. Still right, but slower, when
+    /// this copy of the cache has been outgrown.
+    const Descriptor *find(uintptr_t ReturnAddress) const {
+      const Descriptor &First = at(hash(ReturnAddress));
+      if (First.Key.load(std::memory_order_acquire) == ReturnAddress) [[likely]]
+        return &First;
+      return findSlowly(ReturnAddress);
+    }
+
+    Descriptor *Entries;
+    uintptr_t ByteMask;
+  };
+
+  /// A walk keeps a copy in registers.
+  static Cache cache() { return *Current.load(std::memory_order_acquire); }
+
+  /// Tables are counted: each add needs a remove, and no stack may hold frames
+  /// of a table that goes.
+  static void add(const StillIndexEntry *Begin, const StillIndexEntry *End);
+  static void remove(const StillIndexEntry *Begin);
+
+  /// Makes \p Alias a return address with the descriptor of \p Site, and the
+  /// flag IsAlias, until that site's table is removed.
+  static void addAlias(uintptr_t Alias, const Descriptor &Site);
+
+  /// Frees outgrown caches. No thread may be walking.
+  static void reclaim();
+
+  /// For fork: no other thread is in the middle of a change between the two.
+  static void lock();
+  static void unlock();
+
+private:
+  friend class CodeMapState;
+  static const Descriptor *findSlowly(uintptr_t ReturnAddress);
+
+  static std::atomic<const Cache *> Current;
+};
+
+} // namespace stillpoint::walker
+
+#endif

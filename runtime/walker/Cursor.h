@@ -1,0 +1,162 @@
+// Steps through managed frames, youngest first. Knows no heap.
+#ifndef STILLPOINT_RUNTIME_WALKER_CURSOR_H
+#define STILLPOINT_RUNTIME_WALKER_CURSOR_H
+
+#include "walker/CodeMap.h"
+#include "walker/Descriptor.h"
+
+#include <stillpoint/contract.h>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace stillpoint::walker {
+
+/// Where each register's value in the present frame is kept.
+using RegisterHomes = std::array<uintptr_t *, RegisterCount>;
+
+/// What a frame's locations are relative to, by frametable::Location::Kind.
+using Bases = std::array<uintptr_t, 3>;
+
+inline uintptr_t *slotAt(uintptr_t Address) {
+  return reinterpret_cast<uintptr_t *>(Address);
+}
+
+/// Shows a frame's stack objects to \p Visit, which has:
+///
+///   root(uintptr_t *Slot)
+///   object(void *Address, const StillLayout &, uint64_t Count)
+///   ambiguous(const uintptr_t *Words, uint64_t Count)
+template <typename Visitor>
+void visitObjects(const Details &Frame, const Bases &From, Visitor &Visit) {
+  using frametable::StackObject;
+  for (const StackObject &O : Frame.Function->Objects) {
+    uintptr_t Start = From[O.Start.Base] + O.Start.Offset;
+    switch (O.Contents) {
+    case StackObject::References:
+      for (uint64_t I = 0; I < O.Count; ++I)
+        Visit.root(slotAt(Start + (I * O.Stride)));
+      break;
+    case StackObject::Ambiguous:
+      Visit.ambiguous(slotAt(Start), O.Count);
+      break;
+    case StackObject::Described:
+      Visit.object(
+          slotAt(Start),
+          *reinterpret_cast<const StillLayout *>(Frame.Record + O.LayoutOffset),
+          O.Count);
+      break;
+    case StackObject::Chain:
+      for (auto *Next = *reinterpret_cast<StillStackObject **>(Start); Next;
+           Next = Next->previous) {
+        if (Next->layout)
+          Visit.object(Next->address, *Next->layout, Next->count);
+        else
+          Visit.ambiguous(static_cast<uintptr_t *>(Next->address), Next->count);
+      }
+      break;
+    }
+  }
+}
+
+/// A position in a stack. The homes are apart so that the rest can stay in the
+/// walker's own registers.
+class Cursor {
+public:
+  Cursor(uintptr_t ReturnAddress, uintptr_t StackPointer, RegisterHomes &Homes)
+      : ReturnAddress(ReturnAddress), StackPointer(StackPointer), Homes(Homes),
+        Cache(CodeMap::cache()) {}
+
+  uintptr_t returnAddress() const { return ReturnAddress; }
+  uintptr_t stackPointer() const { return StackPointer; }
+  /// Where the callee keeps returnAddress(). Null before the first step.
+  uintptr_t *returnAddressSlot() const { return ReturnAddressSlot; }
+  const RegisterHomes &homes() const { return Homes; }
+
+  /// Null if the frame is not managed.
+  const Descriptor *describe() const { return Cache.find(ReturnAddress); }
+
+  Bases bases() const {
+    auto Read = [&](unsigned Register) {
+      return Homes[Register] ? *Homes[Register] : 0;
+    };
+    return {StackPointer, Read(HostRegisters.FramePointer),
+            Read(HostRegisters.BasePointer)};
+  }
+
+  /// Calls Visit.root with each root but the stack objects. It must have
+  /// updated the slot when it returns, so that derived pointers can follow.
+  template <typename Visitor>
+  [[gnu::always_inline]] void visitRoots(const Descriptor &Frame,
+                                         Visitor &Visit) const {
+    if (Frame.Flags & Descriptor::HasRareRoots) [[unlikely]]
+      Cursor(*this).visitRareRoots(Frame, Visit);
+    else
+      visitMasks(Frame, Visit);
+  }
+
+  /// Moves to the caller.
+  [[gnu::always_inline]] void step(const Descriptor &Frame) {
+    if (Frame.Flags & Descriptor::UsesFramePointer)
+      StackPointer = *Homes[HostRegisters.FramePointer];
+    StackPointer += Frame.FrameBytes;
+    uintptr_t *CFA = slotAt(StackPointer);
+    if (Frame.Flags & Descriptor::HasRareSaves) [[unlikely]] {
+      ReturnAddressSlot = applyRareSaves(*Frame.Rest->Function, CFA, Homes);
+    } else {
+      ReturnAddressSlot = CFA - Frame.ReturnAddressSlot;
+      for (unsigned Left = Frame.SavedRegisters; Left != 0; Left &= Left - 1) {
+        unsigned Register = std::countr_zero(Left);
+        Homes[Register] = CFA - Frame.Saves[Register];
+      }
+    }
+    ReturnAddress = *ReturnAddressSlot;
+  }
+
+private:
+  static uintptr_t *applyRareSaves(const frametable::Function &Function,
+                                   uintptr_t *CFA, RegisterHomes &Homes) {
+    for (const frametable::SavedRegister &Saved : Function.Saved)
+      Homes[Saved.Register] = CFA - (Saved.BytesBelowCFA / sizeof(uintptr_t));
+    return CFA - (Function.ReturnAddressBelowCFA / sizeof(uintptr_t));
+  }
+
+  template <typename Visitor>
+  [[gnu::always_inline]] void visitMasks(const Descriptor &Frame,
+                                         Visitor &Visit) const {
+    for (uint32_t Left = Frame.RegisterRoots; Left != 0; Left &= Left - 1)
+      Visit.root(Homes[std::countr_zero(Left)]);
+    for (uint64_t Left = Frame.SlotRoots; Left != 0; Left &= Left - 1)
+      Visit.root(slotAt(StackPointer) + std::countr_zero(Left));
+  }
+
+  template <typename Visitor>
+  [[gnu::noinline]] void visitRareRoots(const Descriptor &Frame,
+                                        Visitor &Visit) const {
+    const Bases From = bases();
+    auto Find = [&](frametable::Location L) {
+      return L.Base == frametable::Location::Register
+                 ? Homes[L.Offset]
+                 : slotAt(From[L.Base] + L.Offset);
+    };
+    // A derived pointer holds its distance while its base moves.
+    for (const frametable::DerivedPointer &D : Frame.Rest->Derived)
+      *Find(D.Derived) -= *Find(D.Base);
+    visitMasks(Frame, Visit);
+    for (frametable::Location L : Frame.Rest->OtherRoots)
+      Visit.root(Find(L));
+    for (const frametable::DerivedPointer &D : Frame.Rest->Derived)
+      *Find(D.Derived) += *Find(D.Base);
+  }
+
+  uintptr_t ReturnAddress;
+  uintptr_t StackPointer;
+  uintptr_t *ReturnAddressSlot = nullptr;
+  RegisterHomes &Homes;
+  CodeMap::Cache Cache;
+};
+
+} // namespace stillpoint::walker
+
+#endif

@@ -1,0 +1,69 @@
+// A call site's descriptor, decoded into the form that is quickest to walk.
+#ifndef STILLPOINT_RUNTIME_WALKER_DESCRIPTOR_H
+#define STILLPOINT_RUNTIME_WALKER_DESCRIPTOR_H
+
+#include "frametable/Frametable.h"
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+namespace stillpoint::walker {
+
+#if defined(__aarch64__)
+inline constexpr auto HostRegisters = frametable::AArch64Registers;
+inline constexpr unsigned CalleeSavedCount = 11;
+#elif defined(_WIN32)
+inline constexpr auto HostRegisters = frametable::X86Registers;
+inline constexpr unsigned CalleeSavedCount = 8;
+#else
+inline constexpr auto HostRegisters = frametable::X86Registers;
+inline constexpr unsigned CalleeSavedCount = 6;
+#endif
+inline constexpr unsigned RegisterCount = HostRegisters.Names.size();
+
+/// What few frames need.
+struct Details {
+  const frametable::Function *Function;
+  const uint8_t *Record;
+  /// Those that the descriptor's masks leave out.
+  std::vector<frametable::Location> OtherRoots;
+  std::vector<frametable::DerivedPointer> Derived;
+  /// The call site's own, also in the descriptor of an alias.
+  uintptr_t ReturnAddress;
+};
+
+/// One cache line. All but Key is written before Key is, and never again.
+struct alignas(64) Descriptor {
+  enum Flag : uint8_t {
+    UsesFramePointer = 1,
+    /// The roots need Details.
+    HasRareRoots = 2,
+    HasObjects = 4,
+    /// The saved registers need Details.
+    HasRareSaves = 8,
+    /// Key is not the call site but stands for it; see CodeMap::addAlias.
+    IsAlias = 16,
+  };
+
+  /// The return address. Zero in a free entry.
+  std::atomic<uintptr_t> Key;
+  uint64_t FrameBytes;
+  /// Bit I: word I above the stack pointer is a root.
+  uint64_t SlotRoots;
+  uint32_t RegisterRoots;
+  uint16_t SavedRegisters;
+  uint8_t Flags;
+  /// In words below the CFA, like each of Saves.
+  uint8_t ReturnAddressSlot;
+  /// Zero if the site has none.
+  uintptr_t Handler;
+  const Details *Rest;
+  std::array<uint8_t, CalleeSavedCount> Saves;
+};
+static_assert(sizeof(Descriptor) == 64);
+
+} // namespace stillpoint::walker
+
+#endif
