@@ -3,3 +3,4 @@
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
 add_subdirectory(stillc)
+add_subdirectory(still-dump)

@@ -1,0 +1,32 @@
+// The frametable of one file, with names for its addresses.
+#ifndef STILLPOINT_UTILS_STILL_DUMP_TABLE_H
+#define STILLPOINT_UTILS_STILL_DUMP_TABLE_H
+
+#include "Image.h"
+#include "frametable/Frametable.h"
+
+namespace stillpoint::dump {
+
+struct DescribedFunction {
+  std::string Name;
+  /// In a relocatable file, from the start of its section.
+  uint64_t Address = 0;
+  frametable::Function Frame;
+  /// For each of the frame's objects, the name of its layout if it has one.
+  std::vector<std::string> Layouts;
+};
+
+struct Table {
+  std::string File;
+  std::string Format;
+  frametable::RegisterFile Registers{};
+  std::vector<DescribedFunction> Functions;
+  uint64_t IndexBytes = 0;
+  uint64_t RecordBytes = 0;
+};
+
+llvm::Expected<Table> readTable(const Image &Memory);
+
+} // namespace stillpoint::dump
+
+#endif
