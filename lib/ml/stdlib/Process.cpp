@@ -1,0 +1,77 @@
+// The program's start and end, its surroundings, and the threads of domains.
+#include "Primitives.h"
+
+#include <stillpoint/threads.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <span>
+#include <system_error>
+#include <thread>
+
+using namespace stillpoint::ml;
+
+namespace {
+
+/// OCaml's limit too. Only the pages that a program reaches take memory.
+constexpr uint64_t StackBytes = uint64_t(1) << 30;
+
+/// Written before any ML code runs.
+std::span<char *> Arguments;
+thread_local int64_t DomainId = 0;
+
+using Body = void();
+
+void runOnLargeStack(Body *Managed) {
+  still_run_on_stack(
+      StackBytes, [](void *Function) { reinterpret_cast<Body *>(Function)(); },
+      reinterpret_cast<void *>(Managed));
+}
+
+} // namespace
+
+extern "C" {
+
+/// The compiler emits this.
+void ml_main();
+
+int64_t ml_argument_count() { return Arguments.size(); }
+int64_t ml_argument(int64_t Index) { return toInt(Arguments[Index]); }
+int64_t ml_getenv(Text *Name) { return toInt(getenv(Name->data())); }
+double ml_cpu_seconds() { return double(clock()) / CLOCKS_PER_SEC; }
+void ml_exit(int64_t Status) { exit(Status); }
+
+int64_t ml_core_count() { return std::thread::hardware_concurrency(); }
+int64_t ml_domain_id() { return DomainId; }
+
+void ml_relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  __asm__ volatile("isb");
+#endif
+}
+
+int64_t ml_start_domain(Body *Managed, int64_t Id) {
+  try {
+    std::thread([=] {
+      DomainId = Id;
+      runOnLargeStack(Managed);
+    }).detach();
+    return true;
+  } catch (const std::system_error &) {
+    return false;
+  }
+}
+
+} // extern "C"
+
+int main(int Count, char **Words) {
+  Arguments = {Words, size_t(Count)};
+  // As in OCaml, output waits for a flush, even on a terminal.
+  static char Buffers[2][1 << 16];
+  setvbuf(stdout, Buffers[0], _IOFBF, sizeof Buffers[0]);
+  setvbuf(stderr, Buffers[1], _IOFBF, sizeof Buffers[1]);
+  runOnLargeStack(ml_main);
+}

@@ -1,0 +1,10 @@
+(* Booleans. *)
+
+type t = bool
+
+external not : bool -> bool = "%not"
+external to_int : bool -> int = "%identity"
+let to_float b = float_of_int (to_int b)
+let to_string b = string_of_bool b
+let equal (a : bool) b = a = b
+let compare (a : bool) b = compare a b

@@ -1,0 +1,27 @@
+(* Formatted output. Nothing is written until the last argument arrives, and
+   then all at once, so lines from several domains do not mix. *)
+
+let _render write =
+  let sink = Buffer.create 63 in
+  write sink;
+  sink
+
+let _emit channel sink =
+  Buffer.output_buffer channel sink;
+  if sink._flush then flush channel
+
+let ksprintf k (format : ('a, unit, string, 'd) format4) =
+  format (fun write -> k (Buffer.contents (_render write)))
+
+let kfprintf k channel (format : ('a, out_channel, unit, 'd) format4) =
+  format (fun write -> _emit channel (_render write); k channel)
+
+let kbprintf k buffer (format : ('a, Buffer.t, unit, 'd) format4) =
+  format (fun write -> write buffer; k buffer)
+
+let sprintf format = ksprintf (fun s -> s) format
+let fprintf channel format = kfprintf ignore channel format
+let printf format = fprintf stdout format
+let eprintf format = fprintf stderr format
+let bprintf buffer format = kbprintf ignore buffer format
+let ifprintf _ (format : ('a, 'b, unit) format) = format ignore
