@@ -1,5 +1,6 @@
 // stillc: clang with the Stillpoint plugin, runtime and ML front end.
 #include "Build.h"
+#include "compare/Compare.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -39,17 +40,21 @@ Any other option goes to clang. STILLPOINT_CLANG names the clang to run.
 )";
 
 static Error runDriver(const char *Argv0, ArrayRef<StringRef> Words) {
-  if (is_contained(Words, "--help") || is_contained(Words, "-h")) {
+  bool Compares = !Words.empty() && Words.front() == "compare";
+  if (!Compares &&
+      (is_contained(Words, "--help") || is_contained(Words, "-h"))) {
     outs() << Usage;
     return Error::success();
   }
-  if (is_contained(Words, "--version")) {
+  if (!Compares && is_contained(Words, "--version")) {
     outs() << "stillc " STILLPOINT_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
     return Error::success();
   }
   Expected<Toolchain> Tools = Toolchain::find(Argv0);
   if (!Tools)
     return Tools.takeError();
+  if (Compares)
+    return compare(*Tools, Words.drop_front());
   Expected<Options> Request = parseOptions(Words);
   if (!Request)
     return Request.takeError();

@@ -12,16 +12,6 @@ using namespace llvm;
 namespace stillpoint::driver {
 namespace {
 
-/// Whether the word after clang's option \p Word is its value.
-bool takesValue(StringRef Word) {
-  return is_contained(
-      {"-D",      "-I",        "-L",          "-MF",     "-MQ",      "-MT",
-       "-T",      "-U",        "-Xassembler", "-Xclang", "-Xlinker", "-include",
-       "-iquote", "-isysroot", "-isystem",    "-l",      "-mllvm",   "-u",
-       "-x",      "-z",        "--sysroot"},
-      Word);
-}
-
 /// Takes \p Word if it is stillc's to pass on, or not, as it sees fit.
 bool takeOwnOption(StringRef Word, Options &Result) {
   if (Word.consume_front("--target="))
@@ -103,6 +93,15 @@ Error checkOptions(const Options &Result) {
 }
 
 } // namespace
+
+bool takesValue(StringRef Word) {
+  return is_contained(
+      {"-D",      "-I",        "-L",          "-MF",     "-MQ",      "-MT",
+       "-T",      "-U",        "-Xassembler", "-Xclang", "-Xlinker", "-include",
+       "-iquote", "-isysroot", "-isystem",    "-l",      "-mllvm",   "-u",
+       "-x",      "-z",        "--sysroot"},
+      Word);
+}
 
 bool Options::hasInput(StringRef Extension) const {
   return any_of(Arguments,

@@ -48,6 +48,9 @@ struct Options {
   bool hasInput(llvm::StringRef Extension) const;
 };
 
+/// Whether the word after clang's option \p Word is its value.
+bool takesValue(llvm::StringRef Word);
+
 llvm::Expected<Options> parseOptions(llvm::ArrayRef<llvm::StringRef> Words);
 
 } // namespace stillpoint::driver

@@ -26,10 +26,8 @@ void printCommand(raw_ostream &OS, ArrayRef<std::string> Words) {
   OS << '\n';
 }
 
-Error execute(const Command &Words, StringRef Log) {
-  SmallVector<std::optional<StringRef>> Redirects;
-  if (!Log.empty())
-    Redirects = {std::nullopt, Log, Log};
+Error execute(const Command &Words,
+              ArrayRef<std::optional<StringRef>> Redirects) {
   std::string Problem;
   int Status = sys::ExecuteAndWait(
       Words.front(), SmallVector<StringRef>(Words.begin(), Words.end()),

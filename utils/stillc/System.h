@@ -23,8 +23,11 @@ inline llvm::Error reportedFailure() { return failure(""); }
 /// Writes \p Words as a line that a shell would read back unchanged.
 void printCommand(llvm::raw_ostream &OS, llvm::ArrayRef<std::string> Words);
 
-/// Runs \p Words to completion. If \p Log is given, it takes all the output.
-llvm::Error execute(const Command &Words, llvm::StringRef Log = "");
+/// Runs \p Words to completion. \p Redirects, if given, names the files for
+/// standard input, output and error.
+llvm::Error
+execute(const Command &Words,
+        llvm::ArrayRef<std::optional<llvm::StringRef>> Redirects = {});
 
 /// The contents of a file, or nothing if it cannot be read.
 std::string readFile(const llvm::Twine &Path);

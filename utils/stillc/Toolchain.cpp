@@ -17,7 +17,7 @@ namespace {
 Error checkClangVersion(const std::string &Clang) {
   ScratchDirectory Scratch;
   std::string Log = Scratch.file("version");
-  consumeError(execute({Clang, "-dumpversion"}, Log));
+  consumeError(execute({Clang, "-dumpversion"}, {std::nullopt, Log, Log}));
   std::string Text = readFile(Log);
   StringRef Version = StringRef(Text).trim();
   if (Version.split('.').first == std::to_string(LLVM_VERSION_MAJOR))

@@ -16,6 +16,7 @@ public:
 
   const std::string &clang() const { return Clang; }
   std::string stillc() const { return Prefix + "/bin/stillc"; }
+  std::string measurer() const { return Prefix + "/libexec/still-measure"; }
   std::string plugin() const { return Prefix + "/lib/Stillpoint.so"; }
   std::string includeDirectory() const { return Prefix + "/include"; }
   std::string libraryDirectory(const llvm::Triple &Target) const;

@@ -7,8 +7,8 @@ appear in docs/performance.md.
 
 from statistics import geometric_mean
 
-from .bench import BUILD, ROOT, Bench
-from .measure import BenchmarkError, Program, Sample, Timing
+from .bench import Bench
+from .measure import BUILD, ROOT, BenchmarkError, Program, Sample, Timing
 
 __all__ = [
     "BUILD",

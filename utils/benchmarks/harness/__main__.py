@@ -10,7 +10,8 @@ import traceback
 from dataclasses import asdict
 from pathlib import Path
 
-from .bench import BUILD, ROOT, Bench
+from .bench import Bench
+from .measure import BUILD, ROOT
 from .publish import publish
 from .report import Report, goal_table
 

@@ -9,11 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .chart import bar_chart
-from .measure import BenchmarkError, Program, Timing, Word, interleave
+from .measure import BUILD, BenchmarkError, Program, Timing, Word, interleave
 from .report import Cell, Report, markdown_table, show
-
-ROOT = Path(__file__).resolve().parents[3]
-BUILD = ROOT / "build"
 
 
 @dataclass

@@ -1,17 +1,18 @@
 """Runs programs in turn, and measures their time and memory."""
 
+import json
 import os
 import re
 import shlex
-import signal
 import subprocess
 import tempfile
-import threading
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = ROOT / "build"
 
 Word = str | int | Path
 
@@ -24,10 +25,7 @@ class BenchmarkError(Exception):
 class Program:
     command: Sequence[Word]
     env: Mapping[str, str] = field(default_factory=dict)
-    timeout: float = 120
-
-    def words(self) -> list[str]:
-        return [str(word) for word in self.command]
+    timeout: int = 120
 
     def environment(self) -> dict[str, str]:
         """The caller's, less any settings that would skew a comparison."""
@@ -75,38 +73,24 @@ class Timing:
 
 
 def sample(program: Program) -> Sample:
+    words = [str(word) for word in program.command]
     with tempfile.TemporaryDirectory() as scratch:
-        peak, out, err = (Path(scratch, name) for name in ("peak", "out", "err"))
+        report, out, err = (Path(scratch, name) for name in ("report", "out", "err"))
+        # Files, so that nothing of ours wakes up while the program runs.
         with out.open("w") as stdout, err.open("w") as stderr:
-            start = time.perf_counter()
-            # A direct child's peak memory would start from Python's own.
-            child = subprocess.Popen(
-                ["/usr/bin/time", "-f%M", f"-o{peak}", *program.words()],
+            subprocess.run(
+                [BUILD / "libexec/still-measure", report, str(program.timeout), *words],
                 env=program.environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
-                process_group=0,
+                check=True,
             )
-        limit = threading.Timer(program.timeout, os.killpg, [child.pid, signal.SIGKILL])
-        limit.start()
-        try:
-            _, status, usage = os.wait4(child.pid, 0)
-            wall = time.perf_counter() - start
-        except KeyboardInterrupt:
-            os.killpg(child.pid, signal.SIGKILL)
-            raise
-        finally:
-            limit.cancel()
-        child.returncode = os.waitstatus_to_exitcode(status)
         output, errors = (file.read_text(errors="replace") for file in (out, err))
-        if child.returncode != 0:
-            raise BenchmarkError(
-                f"{shlex.join(program.words())} ended with status {child.returncode}"
-                f" after {wall:.1f} s\n{errors[-2000:]}"
-            )
-        cpu = usage.ru_utime + usage.ru_stime
-        return Sample(wall, cpu, int(peak.read_text()) / 1024, output, errors)
+        run = json.loads(report.read_text())
+    if run["status"] or run["signal"]:
+        raise BenchmarkError(f"{shlex.join(words)} failed: {run}\n{errors[-2000:]}")
+    return Sample(run["wall"], run["cpu"], run["peak_bytes"] / 2**20, output, errors)
 
 
 def interleave(programs: Mapping[str, Program], rounds: int) -> dict[str, Timing]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from .bench import ROOT
+from .measure import ROOT
 from .report import Report, goal_table
 
 
