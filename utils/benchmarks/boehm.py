@@ -1,0 +1,53 @@
+"""C against Boehm's collector.
+
+The programs in `benchmarks/c` are built from the same source by the same clang
+at -O2. Boehm is Debian's build, with thread-local allocation and parallel
+marking. It runs as it comes, and with interior pointers off, which shrinks its
+objects; each ratio is to whichever of the two was faster.
+"""
+
+from harness import ROOT, Bench, Program
+
+WORKLOADS = {"binary_trees": 19, "graph": 3_000_000}
+PEERS = {"Boehm": [], "Boehm, no interior": ["-DBOEHM_NO_INTERIOR_POINTERS"]}
+OURS = "Stillpoint"
+
+
+def run(bench: Bench) -> None:
+    rows = []
+    seconds = {}
+    for name, size in WORKLOADS.items():
+        source = ROOT / f"benchmarks/c/{name}.c"
+        builds = {OURS: bench.stillc(name, source)}
+        for index, (peer, flags) in enumerate(PEERS.items()):
+            builds[peer] = bench.clang(
+                f"{name}-boehm{index}", source, "-DBOEHM", *flags, "-lgc"
+            )
+        times = bench.race(
+            {
+                f"{build}/{threads}": Program([executable, size, threads])
+                for threads in (1, 2)
+                for build, executable in builds.items()
+            }
+        )
+        for threads, label in (1, f"{name}, 1 thread"), (2, f"{name}, 2 threads"):
+            of = {build: times[f"{build}/{threads}"] for build in builds}
+            seconds[label] = {build: timing.wall for build, timing in of.items()}
+            rows += [(label, b, t.wall, t.cpu, t.peak_mib) for b, t in of.items()]
+            best = min((of[peer] for peer in PEERS), key=lambda timing: timing.wall)
+            bench.goal(
+                f"C {label}: speed against Boehm",
+                best.wall / of[OURS].wall,
+                at_least=4,
+                headline=threads == 1,
+            )
+            bench.goal(
+                f"C {label}: memory against Boehm",
+                of[OURS].peak_mib / best.peak_mib,
+                at_most=1,
+                headline=threads == 1,
+            )
+        scaling = times[f"{OURS}/1"].wall / times[f"{OURS}/2"].wall
+        bench.goal(f"C {name}: two threads against one", scaling, at_least=1.7)
+    bench.table(["Workload", "Collector", "Wall (s)", "CPU (s)", "Peak (MiB)"], rows)
+    bench.chart("boehm", "C on two collectors: seconds, shorter is better", seconds)
