@@ -28,6 +28,7 @@ target_compile_options(stillpoint_common INTERFACE -Wall -Wextra)
 
 add_subdirectory(lib/frametable)
 add_subdirectory(runtime)
+add_subdirectory(lib/ml/stdlib)
 
 if(STILLPOINT_COMPILER)
   include(cmake/LLVM.cmake)

@@ -28,7 +28,7 @@ function(add_cross_runtime triple system processor gnu_compiler)
       -DCMAKE_COMPILE_WARNING_AS_ERROR=${CMAKE_COMPILE_WARNING_AS_ERROR}
       -DCMAKE_UNITY_BUILD=${CMAKE_UNITY_BUILD}
       -DCMAKE_UNITY_BUILD_BATCH_SIZE=${CMAKE_UNITY_BUILD_BATCH_SIZE}
-    BUILD_COMMAND ${CMAKE_COMMAND} --build . --target stillpoint
+    BUILD_COMMAND ${CMAKE_COMMAND} --build . --target stillpoint stillpoint_ml
     BUILD_ALWAYS ON
     INSTALL_COMMAND "")
   set_property(GLOBAL APPEND PROPERTY STILLPOINT_CROSS_TRIPLES ${triple})
