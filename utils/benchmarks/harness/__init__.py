@@ -9,12 +9,14 @@ from statistics import geometric_mean
 
 from .bench import Bench
 from .measure import BUILD, ROOT, BenchmarkError, Program, Sample, Timing
+from .report import Cell
 
 __all__ = [
     "BUILD",
     "ROOT",
     "Bench",
     "BenchmarkError",
+    "Cell",
     "Program",
     "Sample",
     "Timing",
