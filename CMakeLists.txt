@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(Stillpoint VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(STILLPOINT_COMPILER "Build the plugin and tools, which need LLVM 22" ON)
-option(STILLPOINT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(STILLPOINT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
+  STILLPOINT_COMPILER OFF)
 option(STILLPOINT_CROSS "Build the runtime for each installed cross toolchain" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -1,4 +1,14 @@
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(LLVM 22.1 QUIET CONFIG HINTS /usr/lib/llvm-22)
+if(NOT LLVM_FOUND)
+  list(REMOVE_DUPLICATES LLVM_CONSIDERED_VERSIONS)
+  list(JOIN LLVM_CONSIDERED_VERSIONS ", " others)
+  if(NOT others)
+    set(others none)
+  endif()
+  message(FATAL_ERROR "Stillpoint needs LLVM 22.1; versions found: ${others}. "
+    "Install llvm-22-dev and clang-22, or set LLVM_DIR. "
+    "-DSTILLPOINT_COMPILER=OFF builds the runtime alone, without LLVM.")
+endif()
 
 # Headers only: a plugin takes LLVM's symbols from the tool that loads it.
 # Programs also link the `LLVM` target.

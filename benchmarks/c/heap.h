@@ -1,5 +1,5 @@
 /* Lets one source file build for Stillpoint or, with -DBOEHM, for Boehm's
- * collector. */
+ * collector; BOEHM_INTERIOR is then 1 or 0. */
 #ifndef HEAP_H
 #define HEAP_H
 
@@ -12,9 +12,7 @@
           : GC_MALLOC_ATOMIC(bytes))
 
 __attribute__((constructor)) static void start_boehm(void) {
-#ifdef BOEHM_NO_INTERIOR_POINTERS
-  GC_set_all_interior_pointers(0);
-#endif
+  GC_set_all_interior_pointers(BOEHM_INTERIOR);
   GC_INIT();
   GC_start_mark_threads();
 }

@@ -1,4 +1,4 @@
-/* Allocates one object and, given an argument, collects. It also defines what
+/* Allocates one object and, if its argument is 1, collects. It also defines what
  * the generated modules call. */
 #include <stillpoint/gc.h>
 
@@ -9,6 +9,6 @@ long use(StillRef a, StillRef b) { return a == b; }
 
 int main(int argc, char **argv) {
   kept = still_alloc(1, 0);
-  if (argc > 1)
+  if (argc > 1 && *argv[1] == '1')
     still_collect();
 }

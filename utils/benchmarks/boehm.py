@@ -9,7 +9,7 @@ objects; each ratio is to whichever of the two was faster.
 from harness import ROOT, Bench, Program
 
 WORKLOADS = {"binary_trees": 19, "graph": 3_000_000}
-PEERS = {"Boehm": [], "Boehm, no interior": ["-DBOEHM_NO_INTERIOR_POINTERS"]}
+PEERS = {"Boehm": "-DBOEHM_INTERIOR=1", "Boehm, no interior": "-DBOEHM_INTERIOR=0"}
 OURS = "Stillpoint"
 
 
@@ -19,9 +19,9 @@ def run(bench: Bench) -> None:
     for name, size in WORKLOADS.items():
         source = ROOT / f"benchmarks/c/{name}.c"
         builds = {OURS: bench.stillc(name, source)}
-        for index, (peer, flags) in enumerate(PEERS.items()):
+        for index, (peer, define) in enumerate(PEERS.items()):
             builds[peer] = bench.clang(
-                f"{name}-boehm{index}", source, "-DBOEHM", *flags, "-lgc"
+                f"{name}-boehm{index}", source, "-DBOEHM", define, "-lgc"
             )
         times = bench.race(
             {

@@ -41,11 +41,11 @@ def start_up(bench: Bench, module: Path) -> None:
         "a few": bench.stillc("small", main),
         f"{CALLS * COPIES:,}": bench.stillc("large", main, *copies),
     }
-    actions = {"allocate and exit": [], "collect once": ["collect"]}
+    actions = {"allocate and exit": 0, "collect once": 1}
     times = bench.race(
         {
-            f"{sites}/{action}": Program([executable, *arguments])
-            for action, arguments in actions.items()
+            f"{sites}/{action}": Program([executable, collects])
+            for action, collects in actions.items()
             for sites, executable in builds.items()
         },
         rounds=31,
