@@ -42,8 +42,11 @@ if(STILLPOINT_COMPILER)
   add_subdirectory(utils)
 endif()
 
+include(cmake/Aliases.cmake)
+include(cmake/StillpointTargetSources.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Product.cmake)
+  include(cmake/Install.cmake)
 endif()
 
 if(STILLPOINT_TESTS)

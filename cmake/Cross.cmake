@@ -23,15 +23,14 @@ function(add_cross_runtime triple system processor gnu_compiler)
       -DCMAKE_CXX_COMPILER=${LLVM_TOOLS_BINARY_DIR}/clang++
       -DCMAKE_C_COMPILER_TARGET=${triple} -DCMAKE_CXX_COMPILER_TARGET=${triple}
       -DCMAKE_ASM_COMPILER_TARGET=${triple}
-      -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+      -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=lld
       -DCMAKE_BUILD_TYPE=${CMAKE_BUILD_TYPE}
       -DCMAKE_COMPILE_WARNING_AS_ERROR=${CMAKE_COMPILE_WARNING_AS_ERROR}
       -DCMAKE_UNITY_BUILD=${CMAKE_UNITY_BUILD}
       -DCMAKE_UNITY_BUILD_BATCH_SIZE=${CMAKE_UNITY_BUILD_BATCH_SIZE}
-    BUILD_COMMAND ${CMAKE_COMMAND} --build . --target stillpoint stillpoint_ml
     BUILD_ALWAYS ON
     INSTALL_COMMAND "")
-  set_property(GLOBAL APPEND PROPERTY STILLPOINT_CROSS_TRIPLES ${triple})
+  install(DIRECTORY ${directory} DESTINATION lib/stillpoint)
 endfunction()
 
 add_cross_runtime(aarch64-linux-gnu Linux aarch64 aarch64-linux-gnu-g++)

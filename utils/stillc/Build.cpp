@@ -100,6 +100,8 @@ Error translateMLInputs(const Toolchain &Tools, Options &Request,
     // Clang names its own output after the input.
     if (!Request.EmitsLLVM)
       IR = Scratch.file(Request.Links ? std::to_string(Index) + Name : Name);
+    if (Request.Verbose && !Request.EmitsLLVM)
+      printCommand(errs(), {"mkdir", "-p", sys::path::parent_path(IR).str()});
     if (Request.Verbose)
       printCommand(errs(), {Tools.stillc(), "--target=" + Request.Target.str(),
                             Request.Debug ? "-g" : "-g0",

@@ -1,0 +1,15 @@
+# The names that find_package gives, for a project that uses FetchContent.
+function(stillpoint_alias name target)
+  if(TARGET ${target})
+    add_library(Stillpoint::${name} ALIAS ${target})
+  endif()
+endfunction()
+
+stillpoint_alias(plugin Stillpoint)
+stillpoint_alias(runtime stillpoint)
+stillpoint_alias(runtime_shared stillpoint_shared)
+stillpoint_alias(walker stillpoint_walker)
+stillpoint_alias(ml stillpoint_ml)
+if(STILLPOINT_COMPILER)
+  add_executable(Stillpoint::stillc ALIAS stillc)
+endif()
