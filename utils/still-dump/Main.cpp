@@ -55,11 +55,15 @@ static Error readBinary(object::Binary &Binary, const std::string &Name,
   if (!Found)
     return Found.takeError();
   Found->File = Name;
-  if (!Wanted.empty())
+  if (!Wanted.empty()) {
     erase_if(Found->Functions, [](const DescribedFunction &F) {
       return !is_contained(Wanted, F.Name);
     });
-  if (!Found->Functions.empty())
+    erase_if(Found->OCamlSites, [](const OCamlSite &S) {
+      return !is_contained(Wanted, S.Function);
+    });
+  }
+  if (!Found->Functions.empty() || !Found->OCamlSites.empty())
     Tables.push_back(std::move(*Found));
   return Error::success();
 }

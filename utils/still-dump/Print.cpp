@@ -124,6 +124,7 @@ void writeTable(json::OStream &J, const Table &T) {
     for (const DescribedFunction &F : T.Functions)
       J.object([&] { writeFunction(J, T, F); });
   });
+  J.attribute("ocaml_sites", toJSON(T.OCamlSites));
 }
 
 } // namespace
@@ -131,11 +132,18 @@ void writeTable(json::OStream &J, const Table &T) {
 void printText(raw_ostream &OS, ArrayRef<Table> Tables) {
   ListSeparator BlankLine("\n");
   for (const Table &T : Tables) {
-    OS << BlankLine
-       << formatv(
-              "{0}: {1}, {2} functions, {3} sites, {4} bytes ({5} of index)\n",
-              T.File, T.Format, T.Functions.size(), countSites(T),
-              T.IndexBytes + T.RecordBytes, T.IndexBytes);
+    OS << BlankLine;
+    if (!T.OCamlSites.empty()) {
+      OS << formatv("{0}: {1}, {2} sites in OCaml's format\n", T.File, T.Format,
+                    T.OCamlSites.size());
+      printOCamlSites(OS, T.OCamlSites);
+    }
+    if (T.Functions.empty())
+      continue;
+    OS << formatv(
+        "{0}: {1}, {2} functions, {3} sites, {4} bytes ({5} of index)\n",
+        T.File, T.Format, T.Functions.size(), countSites(T),
+        T.IndexBytes + T.RecordBytes, T.IndexBytes);
     for (const DescribedFunction &F : T.Functions)
       printFunction(OS, T, F);
   }

@@ -86,6 +86,8 @@ Expected<Table> readTable(const Image &Memory) {
       if (Error Failure = readIndex(Memory, S, Result))
         return Failure;
   }
+  if (Error Failure = readOCamlSites(Memory).moveInto(Result.OCamlSites))
+    return Failure;
   return Result;
 }
 

@@ -3,6 +3,7 @@
 #define STILLPOINT_UTILS_STILL_DUMP_TABLE_H
 
 #include "Image.h"
+#include "OCaml.h"
 #include "frametable/Frametable.h"
 
 namespace stillpoint::dump {
@@ -21,6 +22,7 @@ struct Table {
   std::string Format;
   frametable::RegisterFile Registers{};
   std::vector<DescribedFunction> Functions;
+  std::vector<OCamlSite> OCamlSites;
   uint64_t IndexBytes = 0;
   uint64_t RecordBytes = 0;
 };
