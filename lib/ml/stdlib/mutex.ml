@@ -5,10 +5,13 @@
    their own id. *)
 type t = { _state : int Atomic.t; mutable _holder : int }
 
-external _wait : int Atomic.t -> int -> unit = "still_wait"
+external _wait_for_bits : int Atomic.t -> int -> unit = "still_wait"
 external _wake : int Atomic.t -> bool -> unit = "still_wake"
 external _self : unit -> int = "ml_domain_id" [@@noalloc]
 external _relax : unit -> unit = "ml_relax" [@@noalloc]
+
+(* Sleeps if [word] holds [expected]. In memory an int is doubled. *)
+let _wait word expected = _wait_for_bits word (2 * expected)
 
 let _nobody = -1
 

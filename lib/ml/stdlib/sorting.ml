@@ -5,6 +5,7 @@ external get : 'a array -> int -> 'a = "%unsafe_get"
 external set : 'a array -> int -> 'a -> unit = "%unsafe_set"
 external create : int -> 'a array = "%create"
 external blit : 'a array -> int -> 'a array -> int -> int -> unit = "%blit"
+external same_bits : 'a -> 'a -> bool = "%same_bits"
 external to_int : bool -> int = "%identity"
 
 let copy a =
@@ -94,7 +95,7 @@ exception Visible_tie
    and a merge sort that meets no such pair has proved that there is none. *)
 let unstable_sort cmp a =
   let sorted = copy a in
-  let checked x y = match cmp x y with 0 when x != y -> raise Visible_tie | order -> order in
+  let checked x y = match cmp x y with 0 when not (same_bits x y) -> raise Visible_tie | order -> order in
   match merge_sort checked sorted with
   | () -> blit sorted 0 a 0 (length a)
   | exception Visible_tie -> heap_sort cmp a
