@@ -1,32 +1,27 @@
 find_package(GTest REQUIRED)
-find_package(Threads REQUIRED)
 
 set(STILLPOINT_SANITIZERS -fsanitize=thread,undefined -fno-sanitize-recover=all)
 
 # Builds the runtime's sources again as `name`, with more compiler flags.
 function(add_runtime_variant name)
-  get_target_property(directory stillpoint SOURCE_DIR)
-  get_target_property(sources stillpoint SOURCES)
-  list(TRANSFORM sources PREPEND ${directory}/ REGEX "^[^/$]")
-  add_library(${name} STATIC ${sources})
-  foreach(property
-      INCLUDE_DIRECTORIES INTERFACE_INCLUDE_DIRECTORIES COMPILE_DEFINITIONS
-      INTERFACE_COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_LIBRARIES
-      INTERFACE_LINK_LIBRARIES)
-    get_target_property(value stillpoint ${property})
-    if(value)
-      set_target_properties(${name} PROPERTIES ${property} "${value}")
-    endif()
-  endforeach()
+  add_library(${name} STATIC $<TARGET_OBJECTS:stillpoint_frametable>)
+  get_target_property(sources stillpoint_objects SOURCES)
+  if(sources)
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/ REGEX "^[^/$]")
+    target_sources(${name} PRIVATE ${sources})
+  endif()
+  target_link_libraries(${name} PUBLIC stillpoint_internal)
+  target_compile_definitions(${name} PRIVATE
+    $<TARGET_PROPERTY:stillpoint_objects,COMPILE_DEFINITIONS>)
+  target_compile_options(${name} PRIVATE
+    $<TARGET_PROPERTY:stillpoint_objects,COMPILE_OPTIONS>)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(${name} PUBLIC ${ARGN})
   target_link_options(${name} PUBLIC ${ARGN})
 endfunction()
 
-if(TARGET stillpoint)
-  add_runtime_variant(stillpoint_sanitized ${STILLPOINT_SANITIZERS} -O1 -g1)
-  add_runtime_variant(stillpoint_portable -DSTILL_PORTABLE_WAIT -O1)
-endif()
+add_runtime_variant(stillpoint_sanitized ${STILLPOINT_SANITIZERS} -O1 -g1)
+add_runtime_variant(stillpoint_portable -DSTILL_PORTABLE_WAIT -O0)
 
 # add_unit_test(NAME SOURCES... [LIBRARIES...] [VARIANTS...])
 #
@@ -48,10 +43,9 @@ function(add_unit_test name)
       set(runtime stillpoint_${variant})
     endif()
     add_executable(${target} ${arg_SOURCES})
-    target_include_directories(${target} PRIVATE
-      ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime)
-    target_link_libraries(${target} PRIVATE stillpoint_common ${arg_LIBRARIES}
-      ${runtime} GTest::gtest_main Threads::Threads)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${target} PRIVATE stillpoint_internal ${arg_LIBRARIES}
+      ${runtime} GTest::gtest_main)
     # Test code takes longer to optimise than to run.
     target_compile_options(${target} PRIVATE -O0 -UNDEBUG)
     set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS ${lint}
