@@ -2,7 +2,7 @@
 # with target_sources, and names headers from here: "threads/World.h".
 find_package(Threads REQUIRED)
 
-option(STILLPOINT_PORTABLE_FUTEX
+option(STILLPOINT_PORTABLE_WAIT
   "Sleep on a mutex and condition variable, even where there is a futex" OFF)
 
 # What code that uses the runtime's internal headers needs.
@@ -16,6 +16,9 @@ target_compile_options(stillpoint_internal INTERFACE -ftls-model=initial-exec)
 
 add_library(stillpoint_objects OBJECT)
 target_link_libraries(stillpoint_objects PUBLIC stillpoint_internal)
+if(STILLPOINT_PORTABLE_WAIT)
+  target_compile_definitions(stillpoint_objects PRIVATE STILL_PORTABLE_WAIT)
+endif()
 
 foreach(part os sync walker threads heap collector fibers tasks)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)

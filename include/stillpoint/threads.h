@@ -8,6 +8,26 @@
 extern "C" {
 #endif
 
+/* Threads -------------------------------------------------------------------
+ *
+ * Any thread may run managed code. These are for languages that want one way
+ * to start and block threads on every platform. */
+
+/* Runs body(argument) on a new, detached thread, with a stack of `stack_bytes`
+ * or, for zero, the system's usual one. Returns 0 if there is no thread to be
+ * had. `argument` is not a reference: pass one in a handle. */
+int still_spawn(void (*body)(void *), void *argument, uint64_t stack_bytes);
+
+/* How many threads can run at once, given the affinity mask and CPU quota. */
+STILL_LEAF uint32_t still_usable_cores(void);
+
+/* Sleeps if the aligned uint32_t at `word` is `expected`, and may return for no
+ * reason. It delays no collection. A word in the heap stays still meanwhile. */
+void still_wait(void *word, uint32_t expected);
+
+/* Wakes at least one of the threads that wait on `word`, or all of them. */
+void still_wake(void *word, uint32_t all);
+
 /* Exceptions -------------------------------------------------------------- */
 
 /* Continues at the nearest handler: a landing pad of still_personality, or a
@@ -26,8 +46,8 @@ int still_try(void (*body)(void *), void (*handler)(StillRef, void *),
  * pages that it touches take memory. Raises and C++ exceptions pass through. */
 void still_run_on_stack(uint64_t bytes, void (*body)(void *), void *argument);
 
-/* Calls `handler` in place of the stack-overflow report, with some 16 KiB of
- * stack to use. It may raise or exit; if it returns, the report follows. */
+/* Calls `handler` in place of the stack-overflow report, on a spare stack of
+ * 256 KiB. It may raise or exit; if it returns, the report follows. */
 void still_on_stack_overflow(void (*handler)(void));
 
 /* Writes up to `capacity` return addresses of the caller's managed frames,

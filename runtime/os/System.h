@@ -6,8 +6,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace stillpoint {
+
+#if defined(__has_feature)
+inline constexpr bool UnderThreadSanitizer = __has_feature(thread_sanitizer);
+#elif defined(__SANITIZE_THREAD__)
+inline constexpr bool UnderThreadSanitizer = true;
+#else
+inline constexpr bool UnderThreadSanitizer = false;
+#endif
 
 /// Prints "stillpoint: " and the message to standard error.
 [[gnu::format(printf, 1, 2)]] void report(const char *Format, ...);
@@ -15,7 +24,24 @@ namespace stillpoint {
 /// Reports, flushes the program's output and exits with status 70.
 [[noreturn, gnu::format(printf, 1, 2)]] void fatal(const char *Format, ...);
 
+/// The second half of fatal, for reports of several parts.
+[[noreturn]] void exitAfterReport();
+
 namespace os {
+
+/// Restores errno, and Windows' last error, when it goes out of scope: the
+/// program may be about to read them when a safepoint intervenes.
+class ErrorGuard {
+public:
+  ErrorGuard();
+  ~ErrorGuard();
+  ErrorGuard(const ErrorGuard &) = delete;
+  ErrorGuard &operator=(const ErrorGuard &) = delete;
+
+private:
+  int Errno;
+  [[maybe_unused]] uint32_t LastError = 0;
+};
 
 size_t pageSize();
 
@@ -40,6 +66,10 @@ unsigned usableCores();
 /// From a monotonic clock.
 uint64_t nanoseconds();
 
+/// What the calling thread's copies of the runtime's thread-locals are a fixed
+/// distance from.
+intptr_t threadPointer();
+
 /// The number that debuggers show for the calling thread.
 uint64_t threadId();
 /// Empty if the thread has none.
@@ -50,9 +80,13 @@ struct StackBounds {
   uintptr_t High = 0;
 };
 StackBounds threadStack();
+/// Tells a system that checks unwinding against the thread's stack that it is
+/// about to run on \p Next. Returns what to tell it afterwards.
+StackBounds declareStack(StackBounds Next);
 
-/// Starts a detached thread that takes no signals. False on failure.
-[[nodiscard]] bool startThread(void (*Run)(void *), void *Argument);
+/// Starts a detached thread. False on failure.
+[[nodiscard]] bool startThread(void (*Run)(void *), void *Argument,
+                               bool TakesSignals = false);
 
 /// Calls \p Run when the calling thread exits, after its C++ thread-local
 /// destructors. Every call must name the same function.
@@ -84,6 +118,9 @@ struct CodeOrigin {
   uintptr_t Address = 0;
 };
 std::optional<CodeOrigin> codeOrigin(uintptr_t Address);
+
+/// What a program on the search path prints, if it runs and prints anything.
+std::optional<std::string> outputOf(const std::vector<std::string> &Command);
 
 } // namespace os
 } // namespace stillpoint

@@ -23,6 +23,9 @@ void detachMutator(Thread &Leaving);
 /// On return \p Bytes are free at the cursor.
 void refillMutator(Thread &Self, uint64_t Bytes);
 
+/// Answers Thread::requestPoll. The thread is running, and may stop the world.
+void pollMutator(Thread &Self);
+
 /// Behind still_log_stub. Not a safepoint.
 void logSlot(void *Slot);
 

@@ -23,6 +23,8 @@ struct Link {
     // Entries, by the status that they go back to.
     EntryFromNative,
     EntryFromRunning,
+    /// A signal handler's, in a thread that waits for a stop. Never linked.
+    EntryFromWait,
     /// Made by native code: the frames below it are cooperative.
     CooperativeScope,
     /// Made by cooperative code: the frames below it leave the heap alone.
@@ -36,9 +38,6 @@ struct Link {
 
   Kind kind() const { return static_cast<Kind>(Bits & KindMask); }
   bool isExit() const { return kind() <= Stub; }
-  bool isEntry() const {
-    return kind() == EntryFromNative || kind() == EntryFromRunning;
-  }
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
 
   Link *Previous;
@@ -67,12 +66,7 @@ struct StubExit : Link {
   uintptr_t *Registers;
 };
 
-/// A StillEntry.
-struct Entry : Link {
-  /// The first callback result that belongs to this call; see KeptResults.
-  uint64_t Unused;
-};
-static_assert(sizeof(Entry) <= sizeof(StillEntry));
+static_assert(sizeof(Link) <= sizeof(StillEntry));
 
 } // namespace stillpoint
 

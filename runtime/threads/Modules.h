@@ -21,14 +21,32 @@ StillRootMode programRootMode();
 /// Whether any frame may have a stack object of ambiguous words.
 bool programHasAmbiguousFrames();
 
-/// With the world stopped. Each global comes once, with its address.
+/// With the world stopped. Each has its address, and may come twice.
 void visitGlobals(FunctionRef<void(const StillGlobal &)> Visit);
 void visitThreadLocals(Thread &Owner,
                        FunctionRef<void(const StillGlobal &)> Visit);
 
-/// The calling thread's copies of every thread-local root. Under a WorldLock,
-/// or running.
-std::vector<StillGlobal> locateThreadLocalRoots();
+/// The calling thread's copies of every thread-local root.
+class ThreadLocalRoots {
+public:
+  /// Call it after each stop, running.
+  void update();
+
+private:
+  friend void visitThreadLocals(Thread &,
+                                FunctionRef<void(const StillGlobal &)>);
+
+  struct Located {
+    uint64_t Module;
+    StillGlobal Copy;
+  };
+  std::vector<Located> Roots;
+  uint64_t Version = 0;
+};
+
+/// From now on modules stay registered: other threads still run their code
+/// while the process exits.
+void keepModulesAtExit();
 
 } // namespace stillpoint
 

@@ -7,6 +7,7 @@
 #include "threads/Link.h"
 #include "walker/Cursor.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -28,9 +29,9 @@ public:
   Stack &operator=(const Stack &) = delete;
 
   os::StackBounds bounds() const { return Bounds; }
-  uintptr_t limit() const {
-    return Bounds.Low == 0 ? 0 : Bounds.Low + ReservedBytes;
-  }
+  /// While it is suspended.
+  Link *innermost() const { return Innermost; }
+  uintptr_t limit() const { return Limit; }
 
   /// The lowest address in use while the stack is suspended. The callee-saved
   /// registers are at or above it. Only cooperative frames need this.
@@ -41,6 +42,16 @@ public:
   /// Forgets the frames of a suspended stack that will never resume them.
   void abandonFrames();
 
+  /// The stack that still_run_on_stack left for this one, if it made this one.
+  Stack *Outer = nullptr;
+  bool HandlesOverflow = false;
+
+  /// Pins \p Reference, which a callback returns to the native code behind
+  /// \p Caller, until that code returns.
+  void keepResult(Link *Caller, uintptr_t Reference);
+  /// Those still pinned when \p Youngest is the innermost link.
+  std::span<const uintptr_t> keptResults(const Link *Youngest) const;
+
   /// Puts the stack among the changed ones.
   void markChanged() {
     if (!Changed) [[unlikely]]
@@ -49,7 +60,8 @@ public:
 
   /// With the world stopped. The second has those that a minor collection must
   /// scan: the ones that have run since they were settled, and the ones with
-  /// pins or stack objects. Each span is good until the next call of changed().
+  /// memory that others may write: stack objects or cooperative frames. Each
+  /// span is good until the next call of changed().
   static std::span<Stack *const> all();
   static std::span<Stack *const> changed();
 
@@ -57,7 +69,6 @@ private:
   friend class Thread;
   friend class World;
   friend class StackScan;
-  friend class KeptResults;
 
   /// A frame with stack objects, which a watermark may hide.
   struct ObjectFrame {
@@ -67,14 +78,18 @@ private:
 
   static constexpr uint32_t Unlisted = UINT32_MAX;
   void addToChanged();
+  bool needsNoScan() const {
+    return !Changed && !IsCooperative && ObjectFrames.empty();
+  }
 
   os::StackBounds Bounds;
+  uintptr_t Limit;
   /// Current while the stack is suspended or the world is stopped.
   Link *Innermost = nullptr;
   uintptr_t Top = 0;
   /// It has run since it was last settled.
   bool Changed = false;
-  bool HasPins = false;
+  bool IsCooperative = false;
   uint32_t IndexInAll = Unlisted;
   uint32_t IndexInChanged = Unlisted;
   /// As of the last settling scan, oldest first.

@@ -35,43 +35,26 @@ public:
   ///   Visit.root(uintptr_t *Slot), which updates the slot before it returns
   ///   Visit.object(void *Address, const StillLayout &, uint64_t Count)
   ///
-  /// With \p Settle the caller promises that no root it is shown is young
+  /// With \p Settle the caller promises that no root or pin is young
   /// afterwards, so that later scans of Extent::Changed may skip them.
   template <typename Visitor> void visitRoots(Visitor &Visit, bool Settle) {
     Precise<Visitor> Objects{Visit};
     std::vector<Stack::ObjectFrame> Found;
-    uintptr_t SkippedFrom = skipsAll() ? 0 : UINTPTR_MAX;
     unsigned Gap = watermark::FirstGap;
     size_t UntilMark = Settle ? Gap : SIZE_MAX;
-    const unsigned Rare = walker::Descriptor::HasObjects |
-                          (Reach == Extent::Changed ? IsMark : 0);
-
-    for (Link *Exit = Target.Innermost; Exit && SkippedFrom == UINTPTR_MAX;
-         Exit = Exit->Previous) {
-      if (!Exit->isExit())
-        continue;
-      walker::RegisterHomes Homes{};
-      const uintptr_t End = segmentEnd(*Exit);
-      for (walker::Cursor At = cursorAt(*Exit, Homes);
-           At.stackPointer() <= End;) {
-        const walker::Descriptor &Frame = describeManaged(At);
-        if (Frame.Flags & Rare) [[unlikely]] {
-          if (Frame.Flags & Rare & IsMark) {
-            SkippedFrom = At.stackPointer();
-            break;
-          }
+    uintptr_t SkippedFrom = walk(
+        [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
           walker::visitObjects(*Frame.Rest, At.bases(), Objects);
           if (Settle)
             Found.push_back({Frame.Rest, At.bases()});
-        }
-        if (--UntilMark == 0) [[unlikely]] {
-          watermark::mark(At.returnAddressSlot(), Frame);
-          UntilMark = Gap = std::min(2 * Gap, watermark::WidestGap);
-        }
-        At.visitRoots(Frame, Visit);
-        At.step(Frame);
-      }
-    }
+        },
+        [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
+          if (--UntilMark == 0) [[unlikely]] {
+            watermark::mark(At.returnAddressSlot(), Frame);
+            UntilMark = Gap = std::min(2 * Gap, watermark::WidestGap);
+          }
+          At.visitRoots(Frame, Visit);
+        });
 
     std::span<const Stack::ObjectFrame> Hidden = framesFrom(SkippedFrom);
     for (const Stack::ObjectFrame &Frame : Hidden)
@@ -93,11 +76,38 @@ private:
     Visitor &Visit;
   };
 
-  bool skipsAll() const { return Reach == Extent::Changed && !Target.Changed; }
+  /// Shows the frames within reach to \p Each, and those with stack objects to
+  /// \p WithObjects too. Returns the stack pointer of the first that it
+  /// skipped.
+  template <typename ObjectsFn, typename FrameFn>
+  [[gnu::always_inline]] uintptr_t walk(ObjectsFn WithObjects, FrameFn Each) {
+    if (Reach == Extent::Changed && !Target.Changed)
+      return 0;
+    const unsigned Rare = walker::Descriptor::HasObjects |
+                          (Reach == Extent::Changed ? IsMark : 0);
+    for (Link *Exit = Target.Innermost; Exit; Exit = Exit->Previous) {
+      if (!Exit->isExit())
+        continue;
+      walker::RegisterHomes Homes{};
+      const uintptr_t End = segmentEnd(*Exit);
+      for (walker::Cursor At = cursorAt(*Exit, Homes);
+           At.stackPointer() <= End;) {
+        const walker::Descriptor &Frame = describeManaged(At);
+        if (Frame.Flags & Rare) [[unlikely]] {
+          if (Frame.Flags & Rare & IsMark)
+            return At.stackPointer();
+          WithObjects(walker::Cursor(At), Frame);
+        }
+        Each(At, Frame);
+        At.step(Frame);
+      }
+    }
+    return UINTPTR_MAX;
+  }
+
   /// The remembered frames whose stack pointer is at least this.
   std::span<const Stack::ObjectFrame> framesFrom(uintptr_t StackPointer) const;
   void settle(size_t Unchanged, const std::vector<Stack::ObjectFrame> &Found);
-  void visitCooperativeFrames(FunctionRef<void(uintptr_t)> Pin);
   void visitAmbiguousObjects(FunctionRef<void(uintptr_t)> Pin);
 
   Stack &Target;

@@ -4,12 +4,13 @@
 
 #include "sync/FunctionRef.h"
 #include "threads/Collector.h"
+#include "threads/Modules.h"
 #include "threads/Stack.h"
 
 #include <stillpoint/contract.h>
 
+#include <array>
 #include <atomic>
-#include <vector>
 
 namespace stillpoint {
 
@@ -33,6 +34,7 @@ public:
   bool isRunning() const {
     return State.load(std::memory_order_relaxed) == Status::Running;
   }
+  bool isWaiting() const { return Waiting.load(std::memory_order_relaxed); }
   uint64_t id() const { return Id; }
   Mutator *mutator() const { return Allocator; }
   Stack &stack() const { return *Current; }
@@ -41,6 +43,17 @@ public:
   /// requested, so only setAllocationLimit may write it.
   uintptr_t allocationLimit() const { return AllocationLimit; }
   void setAllocationLimit(uintptr_t Limit);
+
+  /// Copies the two limits to where compiled code reads them.
+  void publishLimits();
+
+  /// Makes the calling thread's next poll call pollMutator. Not a safepoint.
+  void requestPoll() {
+    PollRequested = true;
+    publishLimits();
+  }
+  /// Calls it now, if that was requested.
+  void answerPollRequest();
 
   /// Whether a stop is waiting for this thread.
   bool stopRequested() const {
@@ -81,7 +94,12 @@ public:
       resume();
   }
 
-  void attach();
+  void attachOrStart() {
+    if (isAttached()) [[likely]]
+      startRunning();
+    else
+      attach();
+  }
 
   /// Spills the caller's registers to the stack, where cooperative frames need
   /// them to be found, and runs \p Body.
@@ -97,8 +115,6 @@ private:
     Stopped = 1,
     /// The system cannot fence other threads, so each must fence itself.
     MustFence = 2,
-    /// A module with thread-local roots has come since the thread last ran.
-    NewThreadLocals = 4,
   };
 
   /// The light half of a fence whose heavy half is os::fenceAllThreads.
@@ -107,25 +123,37 @@ private:
     return Attention.load(std::memory_order_relaxed) != 0;
   }
 
+  void attach();
+  void enlist();
+  void delist();
   void park();
   void resume();
   void tellLeader();
-  void publishLimits();
   void interrupt();
-  void locateThreadLocals();
   void release();
+  static void onExit(void *Self);
 
   /// Written by the thread, read by a stop's leader.
   std::atomic<Status> State;
   /// Set by a stop's leader, cleared by the thread.
   std::atomic<uint8_t> Attention;
+  /// It is inside the protocol's wait, where only a signal handler can find it.
+  std::atomic<bool> Waiting;
+  bool PollRequested;
+  uint32_t IndexInWorld;
   /// In the list of threads that have run since the last stop.
   Thread *NextActive;
   uintptr_t AllocationLimit;
   Stack *Current;
   Mutator *Allocator;
   uint64_t Id;
-  struct Resources;
+  struct Resources {
+    explicit Resources(os::StackBounds Bounds) : Own(Bounds) {}
+    Stack Own;
+    ThreadLocalRoots Locals;
+    void *FaultStack = os::addFaultStack();
+    alignas(64) std::array<char, STILL_MAX_TAIL_ARGUMENT_BYTES> TailArguments;
+  };
   Resources *Owned;
 };
 

@@ -20,18 +20,28 @@ class CodeMap {
 public:
   /// Open addressing, at most a quarter full.
   struct Cache {
-    static uintptr_t hash(uintptr_t Key) { return Key * sizeof(Descriptor); }
-    Descriptor &at(uintptr_t Hash) const {
+    Descriptor &home(uintptr_t Key) const {
+      uintptr_t Hash = Key * (sizeof(Descriptor) / InstructionAlignment);
       return *reinterpret_cast<Descriptor *>(reinterpret_cast<char *>(Entries) +
                                              (Hash & ByteMask));
     }
 
-    /// Null if no table describes the address. Still right, but slower, when
-    /// this copy of the cache has been outgrown.
+    /// The entry that has \p Key, or else the free one where it would go.
+    Descriptor &probe(uintptr_t Key) const {
+      for (uintptr_t Next = Key;; Next += InstructionAlignment) {
+        Descriptor &Entry = home(Next);
+        uintptr_t Found = Entry.Key.load(std::memory_order_acquire);
+        if (Found == Key || Found == 0)
+          return Entry;
+      }
+    }
+
+    /// Null if no table describes the address, which is not zero. Still right,
+    /// but slower, when this copy of the cache has been outgrown.
     const Descriptor *find(uintptr_t ReturnAddress) const {
-      const Descriptor &First = at(hash(ReturnAddress));
-      if (First.Key.load(std::memory_order_acquire) == ReturnAddress) [[likely]]
-        return &First;
+      const Descriptor &Entry = home(ReturnAddress);
+      if (Entry.Key.load(std::memory_order_acquire) == ReturnAddress) [[likely]]
+        return &Entry;
       return findSlowly(ReturnAddress);
     }
 
@@ -45,18 +55,17 @@ public:
   /// Tables are counted: each add needs a remove, and no stack may hold frames
   /// of a table that goes.
   static void add(const StillIndexEntry *Begin, const StillIndexEntry *End);
-  static void remove(const StillIndexEntry *Begin);
+  static void remove(const StillIndexEntry *Begin, const StillIndexEntry *End);
 
   /// Makes \p Alias a return address with the descriptor of \p Site, and the
   /// flag IsAlias, until that site's table is removed.
-  static void addAlias(uintptr_t Alias, const Descriptor &Site);
+  static void addAlias(uintptr_t Alias, const FrameShape &Site);
+
+  /// Null unless the address is an alias or has been looked up before.
+  static const Descriptor *findCached(uintptr_t Key);
 
   /// Frees outgrown caches. No thread may be walking.
   static void reclaim();
-
-  /// For fork: no other thread is in the middle of a change between the two.
-  static void lock();
-  static void unlock();
 
 private:
   friend class CodeMapState;

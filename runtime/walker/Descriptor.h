@@ -14,12 +14,15 @@ namespace stillpoint::walker {
 #if defined(__aarch64__)
 inline constexpr auto HostRegisters = frametable::AArch64Registers;
 inline constexpr unsigned CalleeSavedCount = 11;
+inline constexpr unsigned InstructionAlignment = 4;
 #elif defined(_WIN32)
 inline constexpr auto HostRegisters = frametable::X86Registers;
 inline constexpr unsigned CalleeSavedCount = 8;
+inline constexpr unsigned InstructionAlignment = 1;
 #else
 inline constexpr auto HostRegisters = frametable::X86Registers;
 inline constexpr unsigned CalleeSavedCount = 6;
+inline constexpr unsigned InstructionAlignment = 1;
 #endif
 inline constexpr unsigned RegisterCount = HostRegisters.Names.size();
 
@@ -34,8 +37,7 @@ struct Details {
   uintptr_t ReturnAddress;
 };
 
-/// One cache line. All but Key is written before Key is, and never again.
-struct alignas(64) Descriptor {
+struct FrameShape {
   enum Flag : uint8_t {
     UsesFramePointer = 1,
     /// The roots need Details.
@@ -43,12 +45,10 @@ struct alignas(64) Descriptor {
     HasObjects = 4,
     /// The saved registers need Details.
     HasRareSaves = 8,
-    /// Key is not the call site but stands for it; see CodeMap::addAlias.
+    /// The key is not the call site but stands for it; see CodeMap::addAlias.
     IsAlias = 16,
   };
 
-  /// The return address. Zero in a free entry.
-  std::atomic<uintptr_t> Key;
   uint64_t FrameBytes;
   /// Bit I: word I above the stack pointer is a root.
   uint64_t SlotRoots;
@@ -61,6 +61,12 @@ struct alignas(64) Descriptor {
   uintptr_t Handler;
   const Details *Rest;
   std::array<uint8_t, CalleeSavedCount> Saves;
+};
+
+/// One cache line. The shape is written before Key is, and never again.
+struct alignas(64) Descriptor : FrameShape {
+  /// The return address. Zero in a free entry.
+  std::atomic<uintptr_t> Key;
 };
 static_assert(sizeof(Descriptor) == 64);
 

@@ -1,0 +1,141 @@
+// Exceptions that unwind by the frametable.
+#include "threads/Backtrace.h"
+#include "threads/Segment.h"
+#include "threads/Stubs.h"
+#include "threads/Thread.h"
+
+#include <stillpoint/threads.h>
+
+#include <csetjmp>
+
+#include <unwind.h>
+
+namespace stillpoint {
+namespace {
+
+struct CatchLink : Link {
+  jmp_buf Target;
+};
+
+/// Steps \p At, no further than \p End, to a frame with a handler, and fills
+/// \p Handler with that frame's state.
+[[gnu::always_inline]] inline bool findHandler(walker::Cursor At, uintptr_t End,
+                                               RaiseState &Handler) {
+  while (At.stackPointer() <= End) {
+    const walker::Descriptor &Frame = describeManaged(At);
+    if (Frame.Handler != 0) {
+      for (unsigned I = 0; I < walker::CalleeSavedCount; ++I)
+        Handler.Registers[I] = *At.homes()[I];
+      Handler.ReturnAddress = Frame.Handler;
+      Handler.StackPointer = At.stackPointer();
+      return true;
+    }
+    At.step(Frame);
+  }
+  return false;
+}
+
+/// Looks for a handler at \p First or beyond, across native frames. Those from
+/// \p Origin on are listed if there is none.
+[[noreturn, gnu::noinline]] void raiseFrom(Thread &Self, Link *First,
+                                           Link *Origin) {
+  for (Link *L = First; L; L = L->Previous) {
+    if (L->kind() == Link::Catch) {
+      Self.setLink(L);
+      Self.managed = 0;
+#ifdef _WIN32
+      // Without a frame, longjmp does not unwind.
+      reinterpret_cast<_JUMP_BUFFER *>(static_cast<CatchLink *>(L)->Target)
+          ->Frame = 0;
+#endif
+      longjmp(static_cast<CatchLink *>(L)->Target, 1);
+    }
+    if (!L->isExit())
+      continue;
+    walker::RegisterHomes Homes{};
+    RaiseState Handler{};
+    if (findHandler(cursorAt(*L, Homes), segmentEnd(*L), Handler)) {
+      Self.setLink(L->Previous);
+      Self.managed = 1;
+      still_jump_to_handler(&Handler);
+    }
+  }
+  Self.setLink(Origin);
+  fatalWithBacktrace("uncaught exception");
+}
+
+[[noreturn, gnu::noinline]] void raiseBeyondEntry(Thread &Self,
+                                                  const RaiseState &Caller) {
+  SafepointState Wide{};
+  std::ranges::copy(Caller.Registers, Wide.Registers.begin());
+  StubExit Origin{{Self.link(), Link::Stub, 0},
+                  Caller.ReturnAddress,
+                  Caller.StackPointer,
+                  Wide.Registers.data()};
+  raiseFrom(Self, Self.link(), &Origin);
+}
+
+/// Neither is inline: the stack may have moved to another thread.
+[[gnu::noinline]] void unlinkCatch(const Link &Catch) {
+  Thread::current().setLink(Catch.Previous);
+}
+[[gnu::noinline]] void *caughtException() {
+  return Thread::current().exception;
+}
+
+} // namespace
+
+void still_on_raise(void *Exception, RaiseState *Caller) {
+  Thread &Self = Thread::current();
+  Self.exception = Exception;
+  // Only the callee-saved registers matter.
+  walker::RegisterHomes Homes; // NOLINT(*-member-init)
+  for (unsigned I = 0; I < walker::CalleeSavedCount; ++I)
+    Homes[I] = &Caller->Registers[I];
+  if (!findHandler({Caller->ReturnAddress, Caller->StackPointer, Homes},
+                   Self.link()->address(), *Caller)) [[unlikely]]
+    raiseBeyondEntry(Self, *Caller);
+}
+
+} // namespace stillpoint
+
+using namespace stillpoint;
+
+void still_raise(StillRef Exception) {
+  Thread &Self = Thread::current();
+  if (!Self.isRunning())
+    Self.attachOrStart();
+  Self.exception = Exception;
+  raiseFrom(Self, Self.link(), Self.link());
+}
+
+int still_try(void (*Body)(void *), void (*Handler)(StillRef, void *),
+              void *Argument) {
+  RuntimeScope Running;
+  {
+    struct Scope : CatchLink {
+      ~Scope() { unlinkCatch(*this); }
+    } Catch; // NOLINT(*-member-init)
+    Catch.Previous = Thread::current().link();
+    Catch.Bits = Link::Catch;
+    Thread::current().setLink(&Catch);
+    if (setjmp(Catch.Target) == 0) {
+      Body(Argument);
+      return 0;
+    }
+  }
+  if (Handler)
+    Handler(caughtException(), Argument);
+  return 1;
+}
+
+// still_raise reads handlers from the frametable, and other exceptions pass.
+#ifdef _WIN32
+extern "C" EXCEPTION_DISPOSITION still_personality() {
+  return ExceptionContinueSearch;
+}
+#else
+extern "C" _Unwind_Reason_Code still_personality() {
+  return _URC_CONTINUE_UNWIND;
+}
+#endif

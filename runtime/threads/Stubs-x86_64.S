@@ -1,0 +1,187 @@
+// The register-saving stubs, for the System V and Windows conventions.
+#include "threads/Assembly.inc"
+
+// Registers are listed as the frametable numbers them.
+#ifdef _WIN32
+#define CALLEE_SAVED rbx, r14, r15, r12, r13, rbp, rdi, rsi
+#define CALLER_SAVED rax, rcx, rdx, r8, r9, r10, r11
+#define FIRST %rcx
+#define SECOND %rdx
+#define THIRD %r8
+  .set CalleeSavedCount, 8
+  .set Shadow, 32
+#else
+#define CALLEE_SAVED rbx, r14, r15, r12, r13, rbp
+#define CALLER_SAVED rdi, rsi, rax, rcx, rdx, r8, r9, r10, r11
+#define FIRST %rdi
+#define SECOND %rsi
+#define THIRD %rdx
+  .set CalleeSavedCount, 6
+  .set Shadow, 0
+#endif
+
+// A stub's frame, from the stack pointer up: the callee's shadow space, a
+// CallState, and vector registers.
+  .set ReturnAddress, Shadow
+  .set StackPointer, Shadow + 8
+  .set Registers, Shadow + 16
+  .set OtherRegisters, Registers + 8 * CalleeSavedCount
+  .set Vectors, Registers + 8 * 16
+
+.macro open_frame bytes
+  .set Frame, \bytes
+  sub $Frame, %rsp
+#ifdef _WIN32
+  .seh_stackalloc Frame
+#else
+  .cfi_adjust_cfa_offset Frame
+#endif
+.endm
+
+.macro end_prologue
+#ifdef _WIN32
+  .seh_endprologue
+#endif
+.endm
+
+.macro close_frame
+  add $Frame, %rsp
+#ifndef _WIN32
+  .cfi_adjust_cfa_offset -Frame
+#endif
+.endm
+
+// With `unwound`, an unwinder finds them there, moved roots included.
+.macro store at, unwound, registers:vararg
+  .set Slot, \at
+  .irp register, \registers
+  mov %\register, Slot(%rsp)
+  .if \unwound
+#ifdef _WIN32
+  .seh_savereg %\register, Slot
+#else
+  .cfi_rel_offset %\register, Slot
+#endif
+  .endif
+  .set Slot, Slot + 8
+  .endr
+.endm
+
+.macro load at, base, registers:vararg
+  .set Slot, \at
+  .irp register, \registers
+  mov Slot(\base), %\register
+  .set Slot, Slot + 8
+  .endr
+.endm
+
+// Completes the CallState and makes it the second argument.
+.macro pass_call_state
+  mov Frame(%rsp), %rax
+  mov %rax, ReturnAddress(%rsp)
+  lea Frame + 8(%rsp), %rax
+  mov %rax, StackPointer(%rsp)
+  lea ReturnAddress(%rsp), SECOND
+.endm
+
+.macro safepoint_stub name, handler
+  begin_function \name, 1
+  open_frame (Vectors + 16 * 16 + 8)
+  store Registers, 1, CALLEE_SAVED
+  end_prologue
+  store OtherRegisters, 0, CALLER_SAVED
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+  movups %xmm\n, Vectors + 16 * \n(%rsp)
+  .endr
+  pass_call_state
+  call \handler
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+  movups Vectors + 16 * \n(%rsp), %xmm\n
+  .endr
+  load Registers, %rsp, CALLEE_SAVED, CALLER_SAVED
+  close_frame
+  ret
+  end_function \name
+.endm
+
+  safepoint_stub SYMBOL(still_refill_stub), SYMBOL(still_on_refill)
+  safepoint_stub SYMBOL(still_poll_stub), SYMBOL(still_on_poll)
+
+  begin_function SYMBOL(still_log_stub), 1
+  open_frame (Shadow + 8 * 9)
+  end_prologue
+  store Shadow, 0, CALLER_SAVED
+  call SYMBOL(still_on_log)
+  load Shadow, %rsp, CALLER_SAVED
+  close_frame
+  ret
+  end_function SYMBOL(still_log_stub)
+
+// Reads everything before it moves the stack pointer, after which a signal may
+// overwrite the state.
+.macro jump_to_state state
+  load 16, \state, CALLEE_SAVED
+  mov (\state), %r11
+  mov 8(\state), %rsp
+  jmp *%r11
+.endm
+
+  begin_function SYMBOL(still_raise_stub), 1
+  open_frame (OtherRegisters + 8)
+  end_prologue
+  store Registers, 0, CALLEE_SAVED
+  pass_call_state
+  call SYMBOL(still_on_raise)
+  lea ReturnAddress(%rsp), %rax
+  jump_to_state %rax
+  end_function SYMBOL(still_raise_stub)
+
+  begin_function SYMBOL(still_jump_to_handler)
+  end_prologue
+  mov FIRST, %rax
+  jump_to_state %rax
+  end_function SYMBOL(still_jump_to_handler)
+
+  begin_function SYMBOL(still_call_on_stack)
+  push %rbp
+#ifdef _WIN32
+  .seh_pushreg %rbp
+  mov %rsp, %rbp
+  .seh_setframe %rbp, 0
+  .seh_endprologue
+#else
+  .cfi_def_cfa_offset 16
+  .cfi_offset %rbp, -16
+  mov %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+#endif
+  lea -Shadow(THIRD), %rsp
+  call *SECOND
+  nop
+  lea (%rbp), %rsp
+  pop %rbp
+#ifndef _WIN32
+  .cfi_def_cfa %rsp, 8
+#endif
+  ret
+  end_function SYMBOL(still_call_on_stack)
+
+#ifdef __ELF__
+  begin_trampolines 16
+  .cfi_def_cfa_offset 0
+  .set Target, 0
+  .rept STILL_TRAMPOLINE_COUNT
+  .long still_trampoline_targets + Target - .
+  jmp *still_trampoline_targets + Target(%rip)
+  .fill STILL_TRAMPOLINE_BYTES - 10, 1, 0xcc
+  .set Target, Target + 8
+  .endr
+  end_function still_watermark
+
+  begin_function still_resume_unwinding
+  .cfi_undefined %rip
+  mov %rax, %rdi
+  push %rdx
+  jmp _Unwind_Resume@PLT
+  end_function still_resume_unwinding
+#endif

@@ -1,0 +1,157 @@
+#include "threads/Thread.h"
+
+#include "threads/World.h"
+
+#include <cstdlib>
+#include <utility>
+
+namespace stillpoint {
+namespace {
+
+void storeShared(uintptr_t &Word, uintptr_t Value) {
+  std::atomic_ref(Word).store(Value, std::memory_order_relaxed);
+}
+
+/// Pins a start routine's result for whoever joins the thread, as if all start
+/// routines were callbacks of one native call. Under a WorldLock.
+void keepThreadResults(std::span<const uintptr_t> Results) {
+  if (Results.empty())
+    return;
+  static auto *Orphans = new Stack({});
+  Orphans->keepResult(nullptr, Results.back());
+  Orphans->markChanged();
+}
+
+} // namespace
+
+constinit thread_local Thread ThisThread{};
+
+void Thread::attach() {
+  os::ErrorGuard Errors;
+  startRuntime();
+  os::atThreadExit(onExit, this);
+  Id = os::threadId();
+  const os::StackBounds Bounds = os::threadStack();
+  {
+    WorldLock Lock;
+    // The first attachment may come from a library's constructor, too early
+    // for its handler to run before the destructors do.
+    static unsigned Attachments = 0;
+    if (Attachments < 2 && ++Attachments)
+      std::atexit(keepModulesAtExit);
+    Owned = new Resources(Bounds);
+    Current = &Owned->Own;
+    tail_arguments = Owned->TailArguments.data();
+    State.store(Status::Running, std::memory_order_relaxed);
+    enlist();
+    Allocator = attachMutator(*this);
+    publishLimits();
+  }
+  Owned->Locals.update();
+}
+
+void Thread::onExit(void *Self) {
+  auto &Leaving = *static_cast<Thread *>(Self);
+  // pthread_exit skips the cleanups of frames that have no unwind tables.
+  if (!Leaving.isRunning())
+    Leaving.startRunning();
+  Leaving.setLink(nullptr);
+  Leaving.managed = 0;
+  WorldLock Lock;
+  keepThreadResults(Leaving.Owned->Own.keptResults(nullptr));
+  Leaving.release();
+}
+
+void Thread::release() {
+  detachMutator(*this);
+  delist();
+  // These are left by a thread that a fork has lost.
+  while (Current->Outer)
+    delete std::exchange(Current, Current->Outer);
+  if (Current != &Owned->Own)
+    Current->abandonFrames();
+  os::removeFaultStack(Owned->FaultStack);
+  delete Owned;
+  Owned = nullptr;
+  Current = nullptr;
+  Allocator = nullptr;
+  cursor = limit = stack_limit = AllocationLimit = 0;
+  State.store(Status::Detached, std::memory_order_relaxed);
+}
+
+void Thread::setAllocationLimit(uintptr_t Limit) {
+  AllocationLimit = Limit;
+  // Any other thread publishes its own when it resumes.
+  if (this == &current())
+    publishLimits();
+}
+
+void Thread::publishLimits() {
+  storeShared(limit, AllocationLimit);
+  storeShared(stack_limit, PollRequested ? UINTPTR_MAX : Current->limit());
+  if (needsAttention()) [[unlikely]] {
+    if (Attention.fetch_or(0) & Stopped)
+      interrupt();
+  }
+}
+
+void Thread::answerPollRequest() {
+  if (!std::exchange(PollRequested, false))
+    return;
+  os::ErrorGuard Errors;
+  publishLimits();
+  pollMutator(*this);
+}
+
+void Thread::interrupt() {
+  // Release: a thread that sees a spoiled limit must go on to see the bit, or
+  // it would only come back to the stub.
+  std::atomic_ref(limit).store(0, std::memory_order_release);
+  std::atomic_ref(stack_limit).store(UINTPTR_MAX, std::memory_order_release);
+}
+
+void Thread::switchStack(Stack &Next) {
+  Current->Innermost = link();
+  Current->markChanged();
+  Current = &Next;
+  setLink(Next.Innermost);
+  publishLimits();
+}
+
+void Thread::blocking(FunctionRef<void()> Wait) {
+  withRegistersSpilled([&] {
+    struct Scope {
+      explicit Scope(Thread &Self) : Self(Self) {
+        Marker.Previous = Self.link();
+        Self.setLink(&Marker);
+        Self.stopRunning();
+      }
+      ~Scope() {
+        Self.startRunning();
+        Self.setLink(Marker.Previous);
+      }
+      Scope(const Scope &) = delete;
+      Scope &operator=(const Scope &) = delete;
+
+      Thread &Self;
+      Link Marker{nullptr, Link::BlockingScope, 0};
+    } Blocked(*this);
+    Wait();
+  });
+}
+
+[[gnu::noinline]] void Thread::withRegistersSpilled(FunctionRef<void()> Body) {
+  __builtin_unwind_init();
+  // A frame of its own lies below this one's saved registers.
+  [&]() __attribute__((noinline)) {
+    Current->setTop(__builtin_frame_address(0));
+  }();
+  Body();
+  // Not a tail call, which would restore the registers first.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+void RuntimeScope::enter() { Thread::current().attachOrStart(); }
+void RuntimeScope::leave() { Thread::current().stopRunning(); }
+
+} // namespace stillpoint

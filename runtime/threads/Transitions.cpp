@@ -1,0 +1,177 @@
+// The ways between managed code and everything else: see contract.h.
+#include "threads/Overflow.h"
+#include "threads/Stubs.h"
+#include "threads/Thread.h"
+
+#include <stillpoint/threads.h>
+
+#include <utility>
+
+namespace stillpoint {
+namespace {
+
+/// The thread's innermost link for as long as it lives.
+class ScopedLink {
+public:
+  ScopedLink(Link &Added, Link::Kind Kind) : Added(Added) {
+    Thread &Self = Thread::current();
+    Added.Previous = Self.link();
+    Added.Bits = Kind;
+    Self.setLink(&Added);
+    WasManaged = std::exchange(Self.managed, 0);
+  }
+  /// Not inline: the stack may have moved to another thread.
+  [[gnu::noinline]] ~ScopedLink() {
+    Thread::current().setLink(Added.Previous);
+    Thread::current().managed = WasManaged;
+  }
+  ScopedLink(const ScopedLink &) = delete;
+  ScopedLink &operator=(const ScopedLink &) = delete;
+
+private:
+  Link &Added;
+  uintptr_t WasManaged;
+};
+
+StubExit exitOf(SafepointState &Caller) {
+  return {
+      {}, Caller.ReturnAddress, Caller.StackPointer, Caller.Registers.data()};
+}
+
+/// Drops the links of the frames below \p StackPointer, and returns the
+/// youngest link that says what kind of code is there.
+Link *leaveLinksBelow(Thread &Self, uintptr_t StackPointer) {
+  os::StackBounds Bounds = Self.stack().bounds();
+  if (Self.stack().Outer &&
+      (StackPointer < Bounds.Low || StackPointer > Bounds.High))
+    fatal("longjmp cannot leave still_run_on_stack; raise or throw instead");
+  Link *Youngest = Self.link();
+  while (Youngest && Youngest->address() < StackPointer)
+    Youngest = Youngest->Previous;
+  Self.setLink(Youngest);
+  while (Youngest && Youngest->kind() == Link::Catch)
+    Youngest = Youngest->Previous;
+  return Youngest;
+}
+
+} // namespace
+} // namespace stillpoint
+
+using namespace stillpoint;
+
+void stillpoint::still_on_refill(uint64_t Bytes, SafepointState *Caller) {
+  Thread &Self = Thread::current();
+  os::ErrorGuard Errors;
+  StubExit Exit = exitOf(*Caller);
+  ScopedLink Scope(Exit, Link::Stub);
+  Self.safepoint();
+  if (Self.cursor + Bytes > Self.allocationLimit())
+    refillMutator(Self, Bytes);
+}
+
+void stillpoint::still_on_poll(uint64_t /*Unused*/, SafepointState *Caller) {
+  Thread &Self = Thread::current();
+  if (Self.isWaiting())
+    return;
+  StubExit Exit = exitOf(*Caller);
+  ScopedLink Scope(Exit, Link::Stub);
+  checkForOverflow(Self, Caller->StackPointer);
+  Self.safepoint();
+  Self.answerPollRequest();
+}
+
+void stillpoint::still_on_log(void *Slot) { logSlot(Slot); }
+
+void still_enter_native(StillTransition *Transition, void *FramePointer,
+                        uint32_t Kind) {
+  Thread &Self = Thread::current();
+  auto &Exit = *reinterpret_cast<ThunkExit *>(Transition);
+  Exit.Previous = Self.link();
+  Exit.Bits = Kind;
+  Exit.ReturnAddress = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  Exit.FramePointer = reinterpret_cast<uintptr_t>(FramePointer);
+  Self.setLink(&Exit);
+  Self.managed = 0;
+  if (Kind == STILL_CALL_NATIVE)
+    Self.stopRunning();
+}
+
+void still_leave_native(StillTransition *Transition) {
+  Thread &Self = Thread::current();
+  auto &Exit = *reinterpret_cast<ThunkExit *>(Transition);
+  if (Exit.kind() == Link::Native)
+    Self.startRunning();
+  Self.setLink(Exit.Previous);
+  Self.managed = 1;
+}
+
+void still_enter_managed(StillEntry *Record) {
+  Thread &Self = Thread::current();
+  auto &Entry = *reinterpret_cast<Link *>(Record);
+  if (Self.isWaiting()) [[unlikely]] {
+    Entry.Bits = Link::EntryFromWait;
+  } else {
+    Entry.Bits = Link::EntryFromRunning;
+    if (!Self.isRunning()) {
+      Entry.Bits = Link::EntryFromNative;
+      Self.attachOrStart();
+    }
+    Entry.Previous = Self.link();
+    Self.setLink(&Entry);
+  }
+  Self.managed = 1;
+}
+
+void still_leave_managed(StillEntry *Record) {
+  Thread &Self = Thread::current();
+  auto &Entry = *reinterpret_cast<Link *>(Record);
+  Self.managed = 0;
+  if (Entry.Bits == Link::EntryFromWait) [[unlikely]]
+    return;
+  Self.setLink(Entry.Previous);
+  if (Entry.Bits == Link::EntryFromNative)
+    Self.stopRunning();
+}
+
+void still_keep_result(StillEntry *Record, void *Reference) {
+  auto &Entry = *reinterpret_cast<Link *>(Record);
+  // Code that stays running looks after its own references.
+  if (Reference && Entry.Bits == Link::EntryFromNative)
+    Thread::current().stack().keepResult(
+        Entry.Previous, reinterpret_cast<uintptr_t>(Reference));
+}
+
+void still_before_longjmp(void *JumpBuffer) {
+  Thread &Self = Thread::current();
+  Link *Target = leaveLinksBelow(Self, os::jumpTarget(JumpBuffer));
+  Link::Kind Kind = Target ? Target->kind() : Link::Native;
+  Self.managed =
+      Kind == Link::EntryFromNative || Kind == Link::EntryFromRunning;
+  if (Kind == Link::Native || Kind == Link::BlockingScope)
+    Self.stopRunning();
+}
+
+void still_after_longjmp(void *StackPointer) {
+  Thread &Self = Thread::current();
+  if (!Self.isRunning())
+    Self.startRunning();
+  leaveLinksBelow(Self, reinterpret_cast<uintptr_t>(StackPointer));
+  Self.managed = 1;
+}
+
+void still_run_cooperative(void (*Body)(void *), void *Argument) {
+  RuntimeScope Running;
+  Link Marker{};
+  ScopedLink Scope(Marker, Link::CooperativeScope);
+  Body(Argument);
+}
+
+void still_run_blocking(void (*Body)(void *), void *Argument) {
+  RuntimeScope Running;
+  Thread::current().blocking([&] { Body(Argument); });
+}
+
+void still_safepoint() {
+  RuntimeScope Running;
+  Thread::current().safepoint();
+}
