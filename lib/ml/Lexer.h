@@ -1,0 +1,34 @@
+// Text to tokens.
+#ifndef STILLPOINT_ML_LEXER_H
+#define STILLPOINT_ML_LEXER_H
+
+#include "ml/Syntax.h"
+
+namespace still::ml {
+
+struct Token {
+  enum TokenKind : uint8_t {
+    End,
+    Lowercase,
+    Capitalized,
+    TypeVariable,
+    Symbol, ///< A keyword, an operator or punctuation.
+    Constant
+  };
+  TokenKind Kind = End;
+  StringRef Text;
+  Literal Value;
+  bool NoAlloc = false; ///< [@@noalloc] follows. Other attributes are dropped.
+
+  SMLoc loc() const { return SMLoc::getFromPointer(Text.data()); }
+  bool is(StringRef Spelling) const {
+    return Kind == Symbol && Text == Spelling;
+  }
+};
+
+/// The last token is End.
+std::vector<Token> tokenize(Context &C, StringRef Text);
+
+} // namespace still::ml
+
+#endif
