@@ -7,8 +7,6 @@
 #include <cstdlib>
 #include <ctime>
 #include <span>
-#include <system_error>
-#include <thread>
 
 using namespace stillpoint::ml;
 
@@ -20,14 +18,6 @@ constexpr uint64_t StackBytes = uint64_t(1) << 30;
 /// Written before any ML code runs.
 std::span<char *> Arguments;
 thread_local int64_t DomainId = 0;
-
-using Body = void();
-
-void runOnLargeStack(Body *Managed) {
-  still_run_on_stack(
-      StackBytes, [](void *Function) { reinterpret_cast<Body *>(Function)(); },
-      reinterpret_cast<void *>(Managed));
-}
 
 } // namespace
 
@@ -42,8 +32,9 @@ int64_t ml_getenv(Text *Name) { return toInt(getenv(Name->data())); }
 double ml_cpu_seconds() { return double(clock()) / CLOCKS_PER_SEC; }
 void ml_exit(int64_t Status) { exit(Status); }
 
-int64_t ml_core_count() { return std::thread::hardware_concurrency(); }
+int64_t ml_core_count() { return still_usable_cores(); }
 int64_t ml_domain_id() { return DomainId; }
+void ml_set_domain_id(int64_t Id) { DomainId = Id; }
 
 void ml_relax() {
 #ifdef __x86_64__
@@ -53,16 +44,8 @@ void ml_relax() {
 #endif
 }
 
-int64_t ml_start_domain(Body *Managed, int64_t Id) {
-  try {
-    std::thread([=] {
-      DomainId = Id;
-      runOnLargeStack(Managed);
-    }).detach();
-    return true;
-  } catch (const std::system_error &) {
-    return false;
-  }
+int64_t ml_start_domain(void (*Body)(void *), int64_t Id) {
+  return still_spawn(Body, fromInt<void>(Id), StackBytes);
 }
 
 } // extern "C"
@@ -73,5 +56,5 @@ int main(int Count, char **Words) {
   static char Buffers[2][1 << 16];
   setvbuf(stdout, Buffers[0], _IOFBF, sizeof Buffers[0]);
   setvbuf(stderr, Buffers[1], _IOFBF, sizeof Buffers[1]);
-  runOnLargeStack(ml_main);
+  still_run_on_stack(StackBytes, [](void *) { ml_main(); }, nullptr);
 }

@@ -7,6 +7,7 @@ type 'a t = { _id : id; _finished : int Atomic.t; mutable _outcome : ('a, exn) r
 
 external _c_function : ('a -> 'b) -> int = "%c_function"
 external _start_thread : int -> id -> bool = "ml_start_domain"
+external _set_self : id -> unit = "ml_set_domain_id" [@@noalloc]
 external recommended_domain_count : unit -> int = "ml_core_count" [@@noalloc]
 
 let self () : id = Mutex._self ()
@@ -36,7 +37,7 @@ let spawn f =
     Mutex._wake d._finished true
   in
   Atomic._push _bodies (d._id, body);
-  if not (_start_thread (_c_function (fun () -> _run_all _bodies)) d._id) then begin
+  if not (_start_thread (_c_function (fun id -> _set_self id; _run_all _bodies)) d._id) then begin
     ignore (_remove _bodies d._id);
     failwith "failed to allocate domain"
   end;
