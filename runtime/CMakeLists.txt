@@ -16,6 +16,10 @@ target_compile_options(stillpoint_internal INTERFACE -ftls-model=initial-exec)
 
 add_library(stillpoint_objects OBJECT)
 target_link_libraries(stillpoint_objects PUBLIC stillpoint_internal)
+if(NOT WIN32)
+  target_compile_options(stillpoint_objects PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+endif()
 if(STILLPOINT_PORTABLE_WAIT)
   target_compile_definitions(stillpoint_objects PRIVATE STILL_PORTABLE_WAIT)
 endif()
@@ -31,3 +35,20 @@ add_library(stillpoint STATIC
 target_link_libraries(stillpoint PUBLIC Threads::Threads)
 target_include_directories(stillpoint PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+if(WIN32)
+  target_link_libraries(stillpoint PUBLIC synchronization)
+  target_link_libraries(stillpoint_internal INTERFACE synchronization)
+elseif(NOT APPLE)
+  # Threads keep pointers into the runtime, so it is never unloaded.
+  add_library(stillpoint_shared SHARED
+    $<TARGET_OBJECTS:stillpoint_objects> $<TARGET_OBJECTS:stillpoint_frametable>)
+  set_target_properties(stillpoint_shared PROPERTIES OUTPUT_NAME stillpoint
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(stillpoint_shared PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    LINKER:-Bsymbolic-functions,-z,nodelete,-z,now,-z,defs)
+  target_link_libraries(stillpoint_shared PUBLIC Threads::Threads)
+  target_include_directories(stillpoint_shared PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endif()

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -123,15 +124,11 @@ unsigned usableCores() {
 
 StackBounds declareStack(StackBounds /*Next*/) { return {}; }
 
-bool startThread(void (*Run)(void *), void *Argument, bool TakesSignals) {
-  struct Start {
-    void (*Run)(void *);
-    void *Argument;
-  };
+bool startThread(std::function<void()> Run, bool TakesSignals) {
   auto Main = [](void *Erased) -> void * {
-    Start Copy = *static_cast<Start *>(Erased);
-    delete static_cast<Start *>(Erased);
-    Copy.Run(Copy.Argument);
+    std::unique_ptr<std::function<void()>> Owned(
+        static_cast<std::function<void()> *>(Erased));
+    (*Owned)();
     return nullptr;
   };
   sigset_t Blocked;
@@ -141,7 +138,7 @@ bool startThread(void (*Run)(void *), void *Argument, bool TakesSignals) {
   sigdelset(&Blocked, SIGBUS);
   pthread_sigmask(SIG_SETMASK, TakesSignals ? nullptr : &Blocked, &Previous);
   pthread_t Handle{};
-  auto *Message = new Start{Run, Argument};
+  auto *Message = new std::function(std::move(Run));
   bool Started = pthread_create(&Handle, nullptr, Main, Message) == 0;
   pthread_sigmask(SIG_SETMASK, &Previous, nullptr);
   if (Started)

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -85,8 +86,10 @@ StackBounds threadStack();
 StackBounds declareStack(StackBounds Next);
 
 /// Starts a detached thread. False on failure.
-[[nodiscard]] bool startThread(void (*Run)(void *), void *Argument,
-                               bool TakesSignals = false);
+[[nodiscard]] bool startThread(std::function<void()> Run, bool TakesSignals);
+[[nodiscard]] inline bool startThread(void (*Run)(void *), void *Argument) {
+  return startThread([=] { Run(Argument); }, false);
+}
 
 /// Calls \p Run when the calling thread exits, after its C++ thread-local
 /// destructors. Every call must name the same function.

@@ -5,6 +5,8 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_LINK_H
 #define STILLPOINT_RUNTIME_THREADS_LINK_H
 
+#include "walker/Cursor.h"
+
 #include <stillpoint/contract.h>
 
 #include <cstdint>
@@ -60,10 +62,7 @@ struct ThunkExit : Link {
 static_assert(sizeof(ThunkExit) == sizeof(StillTransition));
 
 struct StubExit : Link {
-  uintptr_t ReturnAddress;
-  uintptr_t StackPointer;
-  /// Every general register, as the frametable numbers them.
-  uintptr_t *Registers;
+  walker::CallState<walker::RegisterCount> *Caller;
 };
 
 static_assert(sizeof(Link) <= sizeof(StillEntry));

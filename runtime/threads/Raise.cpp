@@ -6,6 +6,7 @@
 
 #include <stillpoint/threads.h>
 
+#include <algorithm>
 #include <csetjmp>
 
 #include <unwind.h>
@@ -66,12 +67,9 @@ struct CatchLink : Link {
 
 [[noreturn, gnu::noinline]] void raiseBeyondEntry(Thread &Self,
                                                   const RaiseState &Caller) {
-  SafepointState Wide{};
+  SafepointState Wide{Caller.ReturnAddress, Caller.StackPointer, {}};
   std::ranges::copy(Caller.Registers, Wide.Registers.begin());
-  StubExit Origin{{Self.link(), Link::Stub, 0},
-                  Caller.ReturnAddress,
-                  Caller.StackPointer,
-                  Wide.Registers.data()};
+  StubExit Origin{{Self.link(), Link::Stub, 0}, &Wide};
   raiseFrom(Self, Self.link(), &Origin);
 }
 
@@ -90,10 +88,8 @@ void still_on_raise(void *Exception, RaiseState *Caller) {
   Self.exception = Exception;
   // Only the callee-saved registers matter.
   walker::RegisterHomes Homes; // NOLINT(*-member-init)
-  for (unsigned I = 0; I < walker::CalleeSavedCount; ++I)
-    Homes[I] = &Caller->Registers[I];
-  if (!findHandler({Caller->ReturnAddress, Caller->StackPointer, Homes},
-                   Self.link()->address(), *Caller)) [[unlikely]]
+  if (!findHandler({*Caller, Homes}, Self.link()->address(), *Caller))
+      [[unlikely]]
     raiseBeyondEntry(Self, *Caller);
 }
 

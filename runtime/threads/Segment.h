@@ -18,12 +18,8 @@ inline const walker::Descriptor &describeManaged(const walker::Cursor &At) {
 
 /// A cursor at the frame that called the thunk or stub of \p Exit.
 inline walker::Cursor cursorAt(Link &Exit, walker::RegisterHomes &Homes) {
-  if (Exit.kind() == Link::Stub) {
-    auto &Stub = static_cast<StubExit &>(Exit);
-    for (unsigned I = 0; I < walker::RegisterCount; ++I)
-      Homes[I] = &Stub.Registers[I];
-    return {Stub.ReturnAddress, Stub.StackPointer, Homes};
-  }
+  if (Exit.kind() == Link::Stub)
+    return {*static_cast<StubExit &>(Exit).Caller, Homes};
   // The thunk has no roots, and saves every register that its caller keeps.
   auto &Thunk = static_cast<ThunkExit &>(Exit);
   Homes[walker::HostRegisters.FramePointer] = &Thunk.FramePointer;

@@ -8,24 +8,14 @@
 using namespace stillpoint;
 
 int still_spawn(void (*Body)(void *), void *Argument, uint64_t StackBytes) {
-  struct Start {
-    void (*Body)(void *);
-    void *Argument;
-    uint64_t StackBytes;
-  };
-  auto Run = [](void *Erased) {
-    const Start Copy = *static_cast<Start *>(Erased);
-    delete static_cast<Start *>(Erased);
-    if (Copy.StackBytes == 0)
-      Copy.Body(Copy.Argument);
-    else
-      still_run_on_stack(Copy.StackBytes, Copy.Body, Copy.Argument);
-  };
-  auto *Message = new Start{Body, Argument, StackBytes};
-  if (os::startThread(Run, Message, /*TakesSignals=*/true))
-    return 1;
-  delete Message;
-  return 0;
+  return os::startThread(
+      [=] {
+        if (StackBytes == 0)
+          Body(Argument);
+        else
+          still_run_on_stack(StackBytes, Body, Argument);
+      },
+      /*TakesSignals=*/true);
 }
 
 uint32_t still_usable_cores() { return os::usableCores(); }

@@ -8,22 +8,15 @@
 
 #ifndef __ASSEMBLER__
 
-#include "walker/Descriptor.h"
+#include "walker/Cursor.h"
 
 #include <array>
 #include <cstdint>
 
 namespace stillpoint {
 
-/// A frame at one of its calls, with the first \p Count of the frametable's
-/// registers.
-template <unsigned Count> struct CallState {
-  uintptr_t ReturnAddress;
-  uintptr_t StackPointer;
-  std::array<uintptr_t, Count> Registers;
-};
-using SafepointState = CallState<walker::RegisterCount>;
-using RaiseState = CallState<walker::CalleeSavedCount>;
+using SafepointState = walker::CallState<walker::RegisterCount>;
+using RaiseState = walker::CallState<walker::CalleeSavedCount>;
 
 #pragma GCC visibility push(hidden)
 extern "C" {

@@ -33,11 +33,6 @@ private:
   uintptr_t WasManaged;
 };
 
-StubExit exitOf(SafepointState &Caller) {
-  return {
-      {}, Caller.ReturnAddress, Caller.StackPointer, Caller.Registers.data()};
-}
-
 /// Drops the links of the frames below \p StackPointer, and returns the
 /// youngest link that says what kind of code is there.
 Link *leaveLinksBelow(Thread &Self, uintptr_t StackPointer) {
@@ -62,7 +57,7 @@ using namespace stillpoint;
 void stillpoint::still_on_refill(uint64_t Bytes, SafepointState *Caller) {
   Thread &Self = Thread::current();
   os::ErrorGuard Errors;
-  StubExit Exit = exitOf(*Caller);
+  StubExit Exit{{}, Caller};
   ScopedLink Scope(Exit, Link::Stub);
   Self.safepoint();
   if (Self.cursor + Bytes > Self.allocationLimit())
@@ -73,7 +68,7 @@ void stillpoint::still_on_poll(uint64_t /*Unused*/, SafepointState *Caller) {
   Thread &Self = Thread::current();
   if (Self.isWaiting())
     return;
-  StubExit Exit = exitOf(*Caller);
+  StubExit Exit{{}, Caller};
   ScopedLink Scope(Exit, Link::Stub);
   checkForOverflow(Self, Caller->StackPointer);
   Self.safepoint();

@@ -1,1 +1,9 @@
 target_sources(stillpoint_objects PRIVATE CodeMap.cpp)
+
+# The walker alone, for other collectors.
+add_library(stillpoint_walker STATIC Capture.S CodeMap.cpp Library.cpp
+  $<TARGET_OBJECTS:stillpoint_frametable>)
+target_link_libraries(stillpoint_walker
+  PRIVATE $<BUILD_INTERFACE:stillpoint_internal> PUBLIC Threads::Threads)
+target_include_directories(stillpoint_walker PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

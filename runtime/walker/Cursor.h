@@ -16,6 +16,14 @@ namespace stillpoint::walker {
 /// Where each register's value in the present frame is kept.
 using RegisterHomes = std::array<uintptr_t *, RegisterCount>;
 
+/// A frame at one of its calls, with the first \p Count of the frametable's
+/// registers. The stubs lay it out.
+template <unsigned Count> struct CallState {
+  uintptr_t ReturnAddress;
+  uintptr_t StackPointer;
+  std::array<uintptr_t, Count> Registers;
+};
+
 /// What a frame's locations are relative to, by frametable::Location::Kind.
 using Bases = std::array<uintptr_t, 3>;
 
@@ -67,6 +75,13 @@ public:
   Cursor(uintptr_t ReturnAddress, uintptr_t StackPointer, RegisterHomes &Homes)
       : ReturnAddress(ReturnAddress), StackPointer(StackPointer), Homes(Homes),
         Cache(CodeMap::cache()) {}
+
+  template <unsigned Count>
+  Cursor(CallState<Count> &Call, RegisterHomes &Homes)
+      : Cursor(Call.ReturnAddress, Call.StackPointer, Homes) {
+    for (unsigned I = 0; I < Count; ++I)
+      Homes[I] = &Call.Registers[I];
+  }
 
   uintptr_t returnAddress() const { return ReturnAddress; }
   uintptr_t stackPointer() const { return StackPointer; }

@@ -1,44 +1,4 @@
-// Declares functions alike for ELF, Mach-O and COFF.
 #include "threads/Stubs.h"
-
-#if defined(__APPLE__)
-#define SYMBOL(name) _##name
-#else
-#define SYMBOL(name) name
-#endif
-
-.macro begin_function name, exported=0
-  .text
-  .p2align 4
-  .globl \name
-#if defined(__ELF__)
-  .type \name, %function
-  .if !\exported
-  .hidden \name
-  .endif
-#elif defined(__APPLE__)
-  .if !\exported
-  .private_extern \name
-  .endif
-#endif
-\name:
-#ifdef _WIN32
-  .seh_proc \name
-#else
-  .cfi_startproc
-#endif
-.endm
-
-.macro end_function name
-#ifdef _WIN32
-  .seh_endproc
-#else
-  .cfi_endproc
-#endif
-#ifdef __ELF__
-  .size \name, . - \name
-#endif
-.endm
 
 // Opens the unwind table of the trampolines. Each follows the distance to its
 // target's slot, and is entered with its own address in the return address
@@ -61,7 +21,3 @@ still_trampoline_targets:
   .hidden still_trampolines
   .set still_trampolines, . + 4
 .endm
-
-#ifdef __ELF__
-  .section .note.GNU-stack, "", %progbits
-#endif
