@@ -23,8 +23,8 @@ enum StillFailureCause {
 };
 
 typedef struct StillFailure {
-  StillRef object; /* The exception, or the key's object. */
-  char message[200];
+  StillRef exception; /* Null for the other causes. */
+  char message[256];
 } StillFailure;
 
 /* As still_run, but returns zero or the cause of the first failure. */
@@ -50,6 +50,10 @@ typedef int (*StillKeysEqual)(StillRef a, StillRef b);
  * keys compare structurally. Otherwise the runtime never looks into a key, and
  * `index` should be its hash. */
 StillItemsRef still_items(const char *name, StillKeysEqual equal);
+
+/* Lets messages show keys: `describe` writes a string of less than `size`. */
+typedef void (*StillKeyDescriber)(StillRef key, char *text, uint64_t size);
+void still_describe_keys(StillItemsRef items, StillKeyDescriber describe);
 
 /* A second put of one key fails the run, and does not return. */
 void still_put(StillItemsRef items, uint64_t index, StillRef key,

@@ -19,6 +19,7 @@
 #ifndef STILLPOINT_RUNTIME_SYNC_WORKDEQUE_H
 #define STILLPOINT_RUNTIME_SYNC_WORKDEQUE_H
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -79,13 +80,11 @@ public:
   }
   bool empty() const { return size() == 0; }
 
-  /// Lets \p Update rewrite each item. Nobody else may be using the deque.
-  template <typename Function> void updateEach(Function Update) {
-    for (int64_t I = Top, End = Bottom; I < End; ++I) {
-      T Item = Owned->load(I);
-      Update(Item);
-      Owned->store(I, Item);
-    }
+  /// Shows \p Visit the words of each of the newest \p Count items, in place.
+  /// Nobody else may be using the deque.
+  template <typename Function> void visitNewest(size_t Count, Function Visit) {
+    for (int64_t End = Bottom, I = End - std::min(Count, size()); I < End; ++I)
+      Visit(static_cast<void *>(Owned->Cells[I & Owned->Mask].data()));
   }
 
   /// Frees the rings that were outgrown. No thief may be active.
