@@ -1,4 +1,5 @@
-// A lightweight thread: a stack of its own, which any thread may run for a while.
+// A lightweight thread: a stack of its own, which any thread may run for a
+// while.
 #ifndef STILLPOINT_RUNTIME_FIBERS_FIBER_H
 #define STILLPOINT_RUNTIME_FIBERS_FIBER_H
 
@@ -9,8 +10,9 @@
 
 namespace stillpoint {
 
-/// Every member needs a running thread, and none is a safepoint. A fiber belongs
-/// to whoever has resumed it; the program orders one resume after another.
+/// Every member needs a running thread, and none is a safepoint. A fiber
+/// belongs to whoever has resumed it; the program orders one resume after
+/// another.
 class Fiber {
 public:
   enum class Status : uint8_t { Suspended, Running, Finished };

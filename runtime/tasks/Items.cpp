@@ -255,9 +255,9 @@ StillRef Item::await(Carrier &Self) {
 }
 
 std::string Item::describe() const {
-  const std::string Owner =
-      " of item collection " + (Items->Name ? "'" + std::string(Items->Name) + "'"
-                                            : std::to_string(Items->Id));
+  const std::string Owner = " of item collection " +
+                            (Items->Name ? "'" + std::string(Items->Name) + "'"
+                                         : std::to_string(Items->Id));
   if (Key && Items->Describe) {
     char Text[100] = "";
     Items->Describe(Key, Text, sizeof Text);

@@ -27,7 +27,8 @@ public:
   std::optional<Task> steal(unsigned Worker) override {
     size_t &Victim = Lanes[Worker].Victim;
     for (size_t Tries = 0; Tries < Lanes.size(); ++Tries) {
-      if (std::optional<Task> Stolen = Lanes[(Worker + Victim) % Lanes.size()].Tasks.steal())
+      if (std::optional<Task> Stolen =
+              Lanes[(Worker + Victim) % Lanes.size()].Tasks.steal())
         return Stolen;
       ++Victim;
     }

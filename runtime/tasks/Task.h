@@ -18,7 +18,8 @@ struct Prescription {
   StillStep Step;
 };
 
-/// A fork. Its owner sets it up before queueing it, and reuses it after joining.
+/// A fork. Its owner sets it up before queueing it, and reuses it after
+/// joining.
 struct Job {
   enum Status : uint8_t { Unfinished, Awaited, Finished };
 

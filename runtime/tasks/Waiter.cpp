@@ -20,7 +20,8 @@ constinit WaiterList WaiterLists[1 << 16];
 WaiterList &listFor(ItemName Name) {
   // Neighbouring indices get neighbouring lists.
   constexpr unsigned NeighbourBits = 8;
-  const uint64_t Group = scramble(Name.Collection + scramble(Name.Hash >> NeighbourBits));
+  const uint64_t Group =
+      scramble(Name.Collection + scramble(Name.Hash >> NeighbourBits));
   return WaiterLists[(Group + Name.Hash) % std::size(WaiterLists)];
 }
 

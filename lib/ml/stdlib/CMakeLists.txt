@@ -1,5 +1,5 @@
 # The native half of the ML library. It holds no references across a call of the
 # runtime, so one build serves every way of finding roots.
-add_library(stillpoint_ml STATIC Channel.cpp Numerals.cpp Process.cpp)
+add_library(stillpoint_ml STATIC Channel.cpp Cnc.cpp Numerals.cpp Process.cpp)
 target_link_libraries(stillpoint_ml PRIVATE stillpoint_common)
 target_compile_options(stillpoint_ml PRIVATE -ffunction-sections)
