@@ -24,10 +24,8 @@ if(STILLPOINT_PORTABLE_WAIT)
   target_compile_definitions(stillpoint_objects PRIVATE STILL_PORTABLE_WAIT)
 endif()
 
-foreach(part os sync walker threads heap collector fibers tasks)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+foreach(part options os sync walker threads heap collector fibers tasks)
+  add_subdirectory(${part})
 endforeach()
 
 add_library(stillpoint STATIC

@@ -107,6 +107,7 @@ constexpr auto OptionTable = std::to_array<OptionRow>({
     {"max_heap", SizeOption{{&Options::MaxHeap, 1024 * KiB, 8192 * GiB}}},
     {"nursery", SizeOption{{&Options::Nursery, 4 * KiB, 64 * GiB}}},
     {"overhead", NumberOption{&Options::Overhead, 10, 10000}},
+    {"patience", NumberOption{&Options::Patience, 0, 1000000000}},
     {"pause", NumberOption{&Options::Pause, 10, 1000000000}},
     {"scheduler", ChoiceOption{&Options::Scheduler, "threads|pool|steal"}},
     {"stats", FlagOption{&Options::Stats}},

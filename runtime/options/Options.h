@@ -29,6 +29,9 @@ struct Options {
   uint64_t Overhead = 100;
   /// What a pause aims to stay within, in microseconds.
   uint64_t Pause = 1000;
+  /// How long a stop waits before it names the late threads, in milliseconds.
+  /// Zero: it never does.
+  uint64_t Patience = 10000;
   /// Whether an idle core may mark while the program runs.
   bool Background = true;
   /// Threads that collect or run tasks at once. Zero: one per usable core.

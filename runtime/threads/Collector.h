@@ -14,6 +14,12 @@ class Mutator;
 /// cause, has been checked, so programEncoding() is known.
 void startCollector();
 
+/// Runs when a module has registered, where no collection can.
+void adoptProgramEncoding();
+
+/// Runs in the child of a fork, with the world stopped.
+void resetCollectorAfterFork();
+
 /// Both run on the thread itself, under a WorldLock. After a fork the child
 /// also detaches the threads that it has lost.
 Mutator *attachMutator(Thread &Self);

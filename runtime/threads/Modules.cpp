@@ -126,6 +126,10 @@ bool programHasAmbiguousFrames() {
   return AnyAmbiguous.load(std::memory_order_relaxed);
 }
 
+bool programHasThreadLocals() {
+  return !moduleRegistry().WithThreadLocals.empty();
+}
+
 void keepModulesAtExit() { ProcessIsExiting.store(true); }
 
 void visitGlobals(FunctionRef<void(const StillGlobal &)> Visit) {
@@ -167,6 +171,7 @@ void still_register_module(const StillModule *Module) {
   const Globals List(Module->globals_begin, Module->globals_end);
   changeRegistry(List, [&](bool HasThreadLocals) {
     AnyAmbiguous.store(true, std::memory_order_relaxed);
+    adoptProgramEncoding();
     walker::CodeMap::add(Module->index_begin, Module->index_end);
     if (List.empty())
       return;

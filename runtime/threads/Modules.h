@@ -21,6 +21,9 @@ StillRootMode programRootMode();
 /// Whether any frame may have a stack object of ambiguous words.
 bool programHasAmbiguousFrames();
 
+/// With the world stopped.
+bool programHasThreadLocals();
+
 /// With the world stopped. Each has its address, and may come twice.
 void visitGlobals(FunctionRef<void(const StillGlobal &)> Visit);
 void visitThreadLocals(Thread &Owner,

@@ -154,4 +154,9 @@ void Thread::blocking(FunctionRef<void()> Wait) {
 void RuntimeScope::enter() { Thread::current().attachOrStart(); }
 void RuntimeScope::leave() { Thread::current().stopRunning(); }
 
+void RuntimeScope::keep(void *Reference) {
+  Thread &Self = Thread::current();
+  Self.stack().keepResult(Self.link(), reinterpret_cast<uintptr_t>(Reference));
+}
+
 } // namespace stillpoint

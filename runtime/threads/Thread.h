@@ -179,9 +179,18 @@ public:
   RuntimeScope(const RuntimeScope &) = delete;
   RuntimeScope &operator=(const RuntimeScope &) = delete;
 
+  /// Passes on the function's result. For a caller that goes back to native
+  /// code it is pinned, as a callback's result is.
+  void *result(void *Reference) const {
+    if (!WasRunning) [[unlikely]]
+      keep(Reference);
+    return Reference;
+  }
+
 private:
   static void enter();
   static void leave();
+  static void keep(void *Reference);
 
   bool WasRunning;
 };

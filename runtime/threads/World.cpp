@@ -391,6 +391,7 @@ private:
     Self.Id = os::threadId();
     os::resetFutexesAfterFork();
     phase::forgetHelpers();
+    resetCollectorAfterFork();
     for (Event *Queue : {&Opened, &OpenedForStarving, &Arrived, &Fed})
       Queue->resetAfterFork();
     Starving.store(0);

@@ -1,0 +1,180 @@
+// The write barrier's slow paths.
+//
+// The first store to an old word after each pause is logged. That one log gives
+// a minor collection its roots, marking the values of its snapshot, and
+// evacuation the new references into sparse blocks.
+//
+// A thread reads the old value before it releases the Logged bit, and others
+// skip the log only after seeing that bit, so the value from before all their
+// stores is always recorded. On Arm their store cannot pass that test, on which
+// it depends. The bit is set with no read-modify-write: a bit that is lost only
+// has its word logged twice.
+#include "collector/Mutator.h"
+#include "heap/Lookup.h"
+#include "threads/Thread.h"
+
+#include <stillpoint/native.h>
+
+namespace stillpoint {
+namespace heap {
+namespace {
+
+/// A heavier log asks for a pause, which keeps that pause short.
+constexpr size_t HeaviestLog = 48 * KiB;
+/// A word in a range is read in order, and so costs less than a slot.
+constexpr size_t RangeWordsPerSlot = 8;
+/// How far ahead a run of stores through a large object is logged.
+constexpr size_t RunAheadWords = 256;
+
+void addWeight(WriteLog &Log, size_t Weight) {
+  Log.Weight += Weight;
+  if (Log.Weight >= HeaviestLog && Log.Weight - Weight < HeaviestLog)
+      [[unlikely]]
+    Thread::current().requestPoll();
+}
+
+template <typename T> void appendToLog(std::vector<T> &List, T Entry) {
+  if (List.size() == List.capacity()) [[unlikely]] {
+    os::ErrorGuard Errors;
+    List.reserve(std::max<size_t>(2 * List.size(), 64));
+  }
+  List.push_back(Entry);
+}
+
+void setLogged(size_t Bit, uint64_t Mask) {
+  uint64_t *Cell = theHeap().Logged.cell(Bit);
+  __atomic_store_n(Cell, loadRelaxed(Cell) | Mask, __ATOMIC_RELEASE);
+}
+
+void logWords(Word *Begin, Word *End) {
+  const Heap &H = theHeap();
+  bool IsNew = false;
+  Bitmap::forEachCell(bitOf(Begin), bitOf(End), [&](size_t Bit, uint64_t Mask) {
+    if ((Mask & ~loadRelaxed(H.Untyped.cell(Bit))) == 0)
+      return;
+    IsNew = true;
+    if (IsMarking)
+      for (uint64_t Left = Mask & ~loadRelaxed(H.Logged.cell(Bit)); Left != 0;
+           Left &= Left - 1)
+        keepInSnapshot(loadRacing(wordOfBit(Bit + std::countr_zero(Left))));
+    setLogged(Bit, Mask);
+    // The marker must see this before it sees any of the new bytes.
+    __atomic_fetch_or(H.Untyped.cell(Bit), Mask, __ATOMIC_SEQ_CST);
+  });
+  if (!IsNew)
+    return;
+  WriteLog &Log = Thread::current().mutator()->Log;
+  if (!Log.Ranges.empty() && std::to_address(Log.Ranges.back().end()) == Begin)
+    Log.Ranges.back() = {Log.Ranges.back().data(), End};
+  else
+    appendToLog(Log.Ranges, {Begin, End});
+  addWeight(Log, 1 + ((End - Begin) / RangeWordsPerSlot));
+}
+
+/// Logs ahead of a loop that is filling a large object.
+[[gnu::noinline]] bool logRun(Mutator &Self, Word *Slot) {
+  const Heap &H = theHeap();
+  if (H.kinds().at(Slot) != BlockKind::Large)
+    return false;
+  const size_t Head = H.blockOf(Slot).Head;
+  Word *End =
+      std::min(Slot + RunAheadWords, largeObjectAt(Head) + H.block(Head).Words);
+  logWords(Slot, End);
+  Self.AfterLastLogged = End;
+  return true;
+}
+
+void logIfNeeded(void *Slot) {
+  if (addressOf(Slot) - still_heap.base < still_heap.size &&
+      !theHeap().Logged.test(addressOf(Slot) / WordBytes))
+    logSlot(Slot);
+}
+
+} // namespace
+
+void keepInSnapshot(Word Value) {
+  const Heap &H = theHeap();
+  const Word Address = H.Values.address(Value);
+  if (!isOld(H.kinds().ofReferent(Address)))
+    return;
+  WriteLog &Log = Thread::current().mutator()->Log;
+  appendToLog(Log.Snapshot, Address);
+  addWeight(Log, 1);
+}
+
+void WriteLog::append(const WriteLog &Other) {
+  Slots.insert(Slots.end(), Other.Slots.begin(), Other.Slots.end());
+  Ranges.insert(Ranges.end(), Other.Ranges.begin(), Other.Ranges.end());
+  Snapshot.insert(Snapshot.end(), Other.Snapshot.begin(), Other.Snapshot.end());
+  Weight += Other.Weight;
+}
+
+void WriteLog::clear() {
+  const Heap &H = theHeap();
+  // Every log is cleared in the same pause, so whole cells can be.
+  for (const Word *Slot : Slots)
+    *H.Logged.cell(bitOf(Slot)) = 0;
+  for (std::span<Word> Range : Ranges)
+    Bitmap::forEachCell(bitOf(Range.data()), bitOf(Range.data()) + Range.size(),
+                        [&](size_t Bit, uint64_t /*Mask*/) {
+                          *H.Logged.cell(Bit) = *H.Untyped.cell(Bit) = 0;
+                        });
+  Slots.clear();
+  Ranges.clear();
+  Snapshot.clear();
+  Weight = 0;
+}
+
+} // namespace heap
+
+void logSlot(void *Address) {
+  using namespace heap;
+  auto *Slot = static_cast<Word *>(Address);
+  Mutator &Self = *Thread::current().mutator();
+  if (Slot == Self.AfterLastLogged && logRun(Self, Slot)) [[unlikely]]
+    return;
+  Self.AfterLastLogged = Slot + 1;
+  if (IsMarking)
+    keepInSnapshot(loadRacing(Slot));
+  setLogged(bitOf(Slot), Bitmap::maskOf(bitOf(Slot)));
+  appendToLog(Self.Log.Slots, Slot);
+  addWeight(Self.Log, 1);
+}
+
+} // namespace stillpoint
+
+using namespace stillpoint;
+using namespace stillpoint::heap;
+
+void still_log_range(void *Address, uint64_t Bytes) {
+  const Heap &H = theHeap();
+  const BlockKind Kind = H.kinds().at(Address);
+  if (Bytes == 0 || !isOld(Kind))
+    return;
+  if (Kind == BlockKind::Large &&
+      !mayHoldReferences(Header::of(largeObjectAt(H.blockOf(Address).Head))))
+    return;
+  RuntimeScope Running;
+  logWords(owningWord(addressOf(Address) + 1),
+           owningWord(addressOf(Address) + Bytes) + 1);
+}
+
+void still_store(StillRef *Slot, StillRef Value) {
+  RuntimeScope Running;
+  logIfNeeded(Slot);
+  __atomic_store_n(Slot, Value, __ATOMIC_RELEASE);
+}
+
+StillRef still_compare_exchange(StillRef *Slot, StillRef Expected,
+                                StillRef Value) {
+  RuntimeScope Running;
+  logIfNeeded(Slot);
+  std::atomic_ref(*Slot).compare_exchange_strong(Expected, Value);
+  return Expected;
+}
+
+void still_copy(void *To, const void *From, uint64_t Bytes) {
+  RuntimeScope Running;
+  still_log_range(To, Bytes);
+  std::memmove(To, From, Bytes);
+}

@@ -1,0 +1,199 @@
+#include "collector/Collector.h"
+
+#include "collector/Timeline.h"
+#include "collector/Verifier.h"
+
+namespace stillpoint {
+namespace heap {
+
+Collector::Collector()
+    : Workers(Settings.Workers != 0 ? Settings.Workers : os::usableCores()),
+      Young(Old, Settings.Stress != 0),
+      Sizing(Settings, theHeap().limitBytes()),
+      LastPauseEnd(os::nanoseconds()) {
+  Young.setBudget(Sizing.budget());
+}
+
+void Collector::collect(Request Wanted) {
+  const uint64_t Seen = Totals.pauses;
+  auto IsNeeded = [&] {
+    return PausedCount.load() <= 0 &&
+           (Wanted != Request::Paced || Totals.pauses == Seen);
+  };
+  while (IsNeeded() && !tryStopTheWorld([&](StoppedWorld &World) {
+           if (IsNeeded())
+             pause(World, Wanted);
+         })) {
+  }
+}
+
+void Collector::closeBuffer(Thread &Owner) {
+  Word *Block = std::exchange(Owner.mutator()->Block, nullptr);
+  if (!Block)
+    return;
+  theHeap().blockOf(Block).Words = wordAt(Owner.cursor) - Block;
+  Owner.cursor = 0;
+  Owner.setAllocationLimit(0);
+}
+
+void Collector::detach(Thread &Leaving) {
+  closeBuffer(Leaving);
+  OrphanedLog.append(Leaving.mutator()->Log);
+  returnHandles(*Leaving.mutator());
+  delete Leaving.mutator();
+}
+
+void Collector::resetAfterFork() {
+  abandonTimeline();
+  Major.resetAfterFork();
+  Final.resetAfterFork();
+}
+
+Word *Collector::allocateFixed(size_t Words) {
+  std::scoped_lock Guard(FixedLock);
+  return FixedSpace.allocate(Words);
+}
+
+void Collector::takeThreadState(StoppedWorld &World) {
+  Logs.clear();
+  auto Take = [&](WriteLog &Log) {
+    if (Log.Weight != 0)
+      Logs.push_back(&Log);
+  };
+  for (Thread *Member : World.activeThreads()) {
+    closeBuffer(*Member);
+    Take(Member->mutator()->Log);
+  }
+  Take(OrphanedLog);
+  FixedSpace.close();
+}
+
+/// Returns the bytes that were in it.
+size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
+                               unsigned Threads, uint64_t Begin) {
+  const size_t Used = Young.usedBytes();
+  const bool IsPaced = Wanted == Request::Paced && Settings.Stress == 0;
+  // Only copying fills holes, and notes what refers to candidates.
+  const bool InPlace = IsPaced && Sparse.empty() &&
+                       Old.holeBytes() < Old.bytes() / 4 &&
+                       Sizing.takeRoundInPlace();
+  if (!InPlace) {
+    Roots.gather(World, RootSet::Extent::Changed);
+    Final.gather(Roots, Finalizers::Objects::Weak);
+  }
+  if (Settings.Verify)
+    verifyHeap(World, *this, "before");
+
+  TimelineSpan Span(InPlace ? "promote in place" : "minor");
+  for (const WriteLog *Log : Logs)
+    Major.absorb(*Log);
+  size_t Survived = Used;
+  if (InPlace) {
+    Young.promoteAll();
+    Final.decideRecent([](Word) { return false; }, [](Word *) {});
+  } else {
+    Survived = Mover.collectNursery(World, Roots, Logs, Final);
+  }
+  for (WriteLog *Log : Logs)
+    Log->clear();
+  ++Totals.minor_collections;
+  Totals.promoted_bytes += Survived;
+  if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)
+    Sizing.record({Used, Survived, Begin - LastPauseEnd,
+                   os::nanoseconds() - Begin, Old.bytes(), Threads});
+  return Used;
+}
+
+// A small heap moves in every pause. A larger one moves as often as a constant
+// cost for each allocation allows, with incremental cycles in between.
+bool Collector::isStressedToFull() {
+  constexpr size_t BytesPerPause = 16 * KiB;
+  if (Settings.Stress == 0 || (StressCredit += BytesPerPause) < Old.bytes())
+    return false;
+  StressCredit = 0;
+  return true;
+}
+
+void Collector::pause(StoppedWorld &World, Request Wanted) {
+  const uint64_t Begin = os::nanoseconds();
+  const unsigned Cores = std::min(Workers, os::usableCores());
+  const unsigned Threads =
+      spinningPays() ? std::clamp(1 + World.parkedThreads() -
+                                      (Major.isMarkingConcurrently() ? 1 : 0),
+                                  1U, Cores)
+                     : Cores;
+  takeThreadState(World);
+  const size_t Allocated = emptyNursery(World, Wanted, Threads, Begin) +
+                           BytesBornOld.exchange(0, std::memory_order_relaxed);
+  Totals.allocated_bytes += Allocated;
+
+  using Compaction = MajorCycle::Compaction;
+  if (Wanted == Request::LastResort) {
+    Young.setBudget(0);
+    Major.runWhole(World, Compaction::Sparse, 0);
+  } else if (Wanted == Request::Full ||
+             (Wanted == Request::Paced && isStressedToFull())) {
+    Major.runWhole(World,
+                   Settings.Stress != 0 ? Compaction::All
+                                        : Compaction::IfWorthwhile,
+                   Sizing.budget());
+  } else {
+    // The major cycle gets a quarter of a pause even after a long minor one.
+    const uint64_t Target = Settings.Stress != 0 ? 0 : Settings.Pause * 1000;
+    Major.advance(
+        World,
+        {std::max(Begin + Target, os::nanoseconds() + (Target / 4)), Allocated,
+         Sizing.budget(),
+         Settings.Background && Settings.Stress == 0 && Threads < Cores});
+  }
+  if (Settings.Verify)
+    verifyHeap(World, *this, "after");
+
+  Young.setBudget(Sizing.budget(), Major.isBehind() ? 8 : 1);
+  if (theHeap().usedBytes() < theHeap().limitBytes() / 4 * 3)
+    theHeap().lendReserve(false);
+  Final.announce();
+  ++Totals.pauses;
+  LastPauseEnd = os::nanoseconds();
+  Figures.recordPause(Totals, World.nanosecondsToStop(), LastPauseEnd - Begin);
+  recordPauseInTimeline(Begin - World.nanosecondsToStop(), Begin, LastPauseEnd,
+                        Old.bytes());
+}
+
+} // namespace heap
+
+using namespace heap;
+
+void startCollector() {
+  const Options &Settings = options();
+  // The rest is for side tables, stacks and native memory.
+  const uint64_t Available = os::usableMemory() / 5 * 4;
+  theHeap().initialize(Settings.MaxHeap != 0 ? Settings.MaxHeap : Available);
+  TheCollector = new Collector;
+  setSafepointPatience(Settings.Patience);
+  if (Settings.Stats || !Settings.Trace.empty())
+    timeStops();
+  if (Settings.Stats)
+    std::atexit([] { TheCollector->Figures.print(); });
+  if (!Settings.Trace.empty())
+    startTimeline(Settings.Trace);
+}
+
+void adoptProgramEncoding() {
+  if (const Encoding Declared(programEncoding()); Declared != theHeap().Values)
+    theHeap().Values = Declared;
+}
+
+void resetCollectorAfterFork() { TheCollector->resetAfterFork(); }
+
+Mutator *attachMutator(Thread & /*Self*/) { return new Mutator; }
+
+void detachMutator(Thread &Leaving) { TheCollector->detach(Leaving); }
+
+void pollMutator(Thread &Self) {
+  // Another thread's pause may have taken the log since it asked.
+  if (Self.mutator()->Log.Weight != 0)
+    TheCollector->collect(Collector::Request::Paced);
+}
+
+} // namespace stillpoint

@@ -1,0 +1,176 @@
+#include "collector/MajorCycle.h"
+
+#include "collector/Timeline.h"
+
+namespace stillpoint::heap {
+
+MajorCycle::MajorCycle(OldSpace &Old, Candidates &Sparse, Copier &Mover,
+                       Finalizers &Final, StillStats &Totals, unsigned Workers)
+    : Old(Old), Sparse(Sparse), Mover(Mover), Final(Final), Totals(Totals),
+      Tracer(Sparse, Workers), Policy(options(), theHeap().limitBytes()) {}
+
+size_t MajorCycle::nativeBytes() const {
+  return std::max<int64_t>(NativeBytes.load(std::memory_order_relaxed), 0);
+}
+
+void MajorCycle::absorb(const WriteLog &Log) {
+  if (IsMarking)
+    Tracer.absorb(Log);
+}
+
+void MajorCycle::begin(StoppedWorld &World,
+                       std::optional<Candidates::Choice> Which) {
+  TimelineSpan Span("take roots");
+  if (Which)
+    Sparse.choose(*Which);
+  Policy.beginMarking(size());
+  Old.beginMarking();
+  Roots.gather(World, RootSet::Extent::All);
+  Final.gather(Roots, Finalizers::Objects::Weak);
+  Tracer.begin(Roots);
+  Now = Stage::Marking;
+  IsMarking = true;
+}
+
+void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
+  TimelineSpan Span("mark slice");
+  ++Totals.major_slices;
+  for (;;) {
+    Tracer.markSlice(World, Bytes, Deadline);
+    Tracer.flush();
+    if (Tracer.hasWork())
+      return;
+    if (Tracer.retryEphemerons())
+      continue;
+    if (Now == Stage::MarkingFinalizable)
+      break;
+    Final.decideOlder([](Word Value) { return Marker::isDead(Value); },
+                      [&](Word *Slot) { Tracer.shade(Slot); });
+    Now = Stage::MarkingFinalizable;
+  }
+  Tracer.clearEphemerons();
+  IsMarking = false;
+  ++Totals.major_collections;
+  Totals.live_bytes = Tracer.markedBytes();
+  // Finalizers have yet to free the native memory of the dead.
+  Policy.endMarking(size(), Totals.live_bytes + SurvivingNativeBytes);
+  SurvivingNativeBytes = nativeBytes();
+  Old.beginSweep(options().Stress != 0);
+  Now = Stage::Sweeping;
+}
+
+void MajorCycle::evacuateGroup(StoppedWorld &World) {
+  const Candidates::Group Group = Sparse.take();
+  if (Group.Blocks.empty())
+    return;
+  TimelineSpan Span("evacuate");
+  Roots.gather(World, RootSet::Extent::All);
+  Final.gather(Roots, Finalizers::Objects::Strong);
+  Totals.evacuated_bytes += Mover.evacuate(World, Roots, Group);
+}
+
+// Takes at least one step, however late it is.
+void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
+                         size_t NurseryBytes) {
+  TimelineSpan Span("reclaim");
+  do {
+    if (Now == Stage::Sweeping) {
+      if (!Old.sweepSome())
+        Now = Stage::Evacuating;
+    } else if (Now == Stage::Evacuating) {
+      if (Sparse.empty())
+        Now = Stage::Releasing;
+      else
+        evacuateGroup(World);
+    } else if (!theHeap().discardSome(Policy.goal() + (Policy.goal() / 4) +
+                                      NurseryBytes + (4 * MiB))) {
+      Now = Stage::Idle;
+    }
+  } while (Now != Stage::Idle &&
+           (Deadline == os::Forever || os::nanoseconds() < Deadline));
+}
+
+void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
+  Policy.recordAllocation(Given.AllocatedBytes);
+  SurvivingNativeBytes = std::min(SurvivingNativeBytes, nativeBytes());
+  Totals.background_ns = BackgroundNanoseconds;
+  MayUseIdleCore = Given.HasIdleCore;
+  const bool IsStressed = options().Stress != 0;
+  bool IsNearlyDone = IsMarking && !Concurrent && Tracer.markedBytes() != 0 &&
+                      !Tracer.hasWork();
+  if (Now == Stage::Idle) {
+    if (!IsStressed && !Policy.wantsCycle(size()))
+      return;
+    begin(World,
+          IsStressed ? Candidates::Choice::All : Candidates::Choice::Paced);
+    // A small heap is marked sooner than a thread is woken.
+    IsNearlyDone = Totals.live_bytes < MiB / 2;
+  }
+
+  if (IsMarking) {
+    const size_t Marked = Tracer.markedBytes();
+    size_t Wanted = Policy.bytesDue(size());
+    // Without that, a program that promotes nothing would never finish.
+    if (!MayUseIdleCore)
+      Wanted = std::max(Wanted, Marked + 1 + (Given.AllocatedBytes / 8));
+    if (IsNearlyDone)
+      Wanted = std::max(Wanted, Marked + MiB);
+    if (Wanted > Marked)
+      mark(World, Wanted, Given.Deadline);
+    Tracer.flush();
+  }
+  if (IsMarking) {
+    Behind = Tracer.markedBytes() < Policy.bytesDue(size()) / 4 * 3;
+    if (MayUseIdleCore && !Concurrent)
+      Background.call();
+    return;
+  }
+  reclaim(World, Given.Deadline, Given.NurseryBytes);
+  Behind = Now != Stage::Idle && size() > Policy.goal();
+}
+
+void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
+                          size_t NurseryBytes) {
+  auto Finish = [&] {
+    while (IsMarking)
+      mark(World, SIZE_MAX, os::Forever);
+    if (Now != Stage::Idle)
+      reclaim(World, os::Forever, NurseryBytes);
+  };
+  Finish();
+  // Which blocks are sparse is known only after a sweep.
+  if (Wanted != Compaction::All) {
+    begin(World, std::nullopt);
+    Finish();
+  }
+  if (Wanted != Compaction::IfWorthwhile || Sparse.isWorthwhile()) {
+    begin(World, Wanted == Compaction::All ? Candidates::Choice::All
+                                           : Candidates::Choice::Sparse);
+    Finish();
+  }
+  Behind = false;
+}
+
+void MajorCycle::markInBackground() {
+  if (Concurrent)
+    return;
+  Concurrent = true;
+  while (MayUseIdleCore && IsMarking && Tracer.hasWork()) {
+    {
+      TimelineSpan Span("concurrent mark");
+      const uint64_t Begin = os::nanoseconds();
+      Tracer.markConcurrently();
+      BackgroundNanoseconds += os::nanoseconds() - Begin;
+    }
+    if (Tracer.hasWork())
+      Thread::current().safepoint();
+  }
+  Concurrent = false;
+}
+
+void MajorCycle::resetAfterFork() {
+  Concurrent = false;
+  Background.resetAfterFork();
+}
+
+} // namespace stillpoint::heap

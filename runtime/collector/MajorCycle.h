@@ -1,0 +1,96 @@
+// The major collection, as steps that each fit in a pause.
+//
+//  1. Choose sparse blocks to evacuate, and take the roots.
+//  2. Mark. An idle core does that while the program runs; pauses make up
+//     whatever it falls behind the program's allocation.
+//  3. Make finalizers due, mark what they need, and clear ephemerons.
+//  4. Sweep, which turns the marks into the record of what is occupied.
+//  5. Evacuate the chosen blocks, a group at a time.
+//  6. Give surplus memory back to the system.
+#ifndef STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
+#define STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
+
+#include "collector/Copier.h"
+#include "collector/Marker.h"
+#include "collector/Pacing.h"
+
+#include <stillpoint/runtime.h>
+
+namespace stillpoint::heap {
+
+/// The world is stopped for all of it. The nursery is empty for all but absorb.
+class MajorCycle {
+public:
+  MajorCycle(OldSpace &Old, Candidates &Sparse, Copier &Mover,
+             Finalizers &Final, StillStats &Totals, unsigned Workers);
+
+  /// Comes before the minor collection clears \p Log.
+  void absorb(const WriteLog &Log);
+
+  struct Allowance {
+    /// When the pause should end.
+    uint64_t Deadline;
+    /// What the program has allocated since the last one.
+    size_t AllocatedBytes;
+    /// What the nursery will need.
+    size_t NurseryBytes;
+    bool HasIdleCore;
+  };
+  /// Does this pause's share.
+  void advance(StoppedWorld &World, const Allowance &Given);
+
+  enum class Compaction : uint8_t { IfWorthwhile, Sparse, All };
+  /// Frees everything that is unreachable now.
+  void runWhole(StoppedWorld &World, Compaction Wanted, size_t NurseryBytes);
+
+  /// Whether the program should allocate little before the next pause.
+  bool isBehind() const { return Behind; }
+  bool isSweeping() const { return Now == Stage::Sweeping; }
+  /// Whether the thread that marks concurrently is among the parked ones.
+  bool isMarkingConcurrently() const { return Concurrent; }
+  void resetAfterFork();
+
+  /// Memory outside the heap that objects own. Any running thread changes it.
+  std::atomic<int64_t> NativeBytes = 0;
+
+private:
+  enum class Stage : uint8_t {
+    Idle,
+    Marking,
+    MarkingFinalizable,
+    Sweeping,
+    Evacuating,
+    Releasing,
+  };
+
+  size_t nativeBytes() const;
+  size_t size() const { return Old.bytes() + nativeBytes(); }
+  void begin(StoppedWorld &World, std::optional<Candidates::Choice> Which);
+  void mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
+  void reclaim(StoppedWorld &World, uint64_t Deadline, size_t NurseryBytes);
+  void evacuateGroup(StoppedWorld &World);
+  void markInBackground();
+
+  OldSpace &Old;
+  Candidates &Sparse;
+  Copier &Mover;
+  Finalizers &Final;
+  StillStats &Totals;
+  Marker Tracer;
+  CyclePolicy Policy;
+  RootSet Roots;
+  Stage Now = Stage::Idle;
+  bool Behind = false;
+  /// The least that NativeBytes has been since the last cycle began.
+  size_t SurvivingNativeBytes = 0;
+
+  /// The background thread uses these three while it is running.
+  bool MayUseIdleCore = false;
+  bool Concurrent = false;
+  uint64_t BackgroundNanoseconds = 0;
+  BackgroundThread Background{[this] { markInBackground(); }};
+};
+
+} // namespace stillpoint::heap
+
+#endif

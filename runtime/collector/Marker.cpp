@@ -1,0 +1,366 @@
+#include "collector/Marker.h"
+
+#include "collector/Timeline.h"
+#include "heap/Lookup.h"
+
+namespace stillpoint::heap {
+namespace {
+
+constinit WaitStatistics MarkWaits("mark work");
+
+/// Objects marked between looks at the clock and the other threads.
+constexpr unsigned MarkQuantum = 256;
+/// A large object is scanned this much at a time.
+constexpr size_t ChunkWords = 256;
+/// Objects are fetched this many ahead of their scan.
+constexpr unsigned PrefetchDepth = 8;
+/// A smaller slice is over before another thread has woken.
+constexpr size_t BytesWorthHelp = 512 * KiB;
+
+/// A work item is the address of a word, plus one of these.
+enum ItemTag : Word {
+  /// The word is in a small object, as a reference slot has promised.
+  Promised = 0,
+  /// It may be in any old object, or in none.
+  Unchecked = 1,
+  /// A large object's scan goes on from it.
+  Resumed = 2,
+  ItemTagMask = WordBytes - 1,
+};
+
+} // namespace
+
+class alignas(CacheLineBytes) Marker::Worker {
+public:
+  Worker(Marker &Owner, unsigned Lane)
+      : Owner(Owner), Stack(Owner.Pool, Lane) {}
+
+  /// Does a quantum of work. Returns false if there was none.
+  bool step(bool Shared) {
+    if (Stack.empty() && !Stack.refill())
+      return false;
+    if (theHeap().Values.startsOnly())
+      Shared ? markSome<true, true>() : markSome<true, false>();
+    else
+      Shared ? markSome<false, true>() : markSome<false, false>();
+    Owner.MarkedWords.fetch_add(std::exchange(Words, 0),
+                                std::memory_order_relaxed);
+    return true;
+  }
+
+  /// \p Slot is null unless it is in the heap.
+  [[gnu::always_inline]] void shade(Word Value, Word *Slot,
+                                    ItemTag Trust = Promised) {
+    const Heap &H = theHeap();
+    const Word Address = H.Values.address(Value);
+    const BlockKind Kind = H.kinds().ofReferent(Address);
+    if (!isOld(Kind))
+      return;
+    if (Kind == BlockKind::Candidate && Slot)
+      CandidateReferrers.push_back(Slot);
+    // A fixed object may be newer than the last pause, and so be in no bitmap.
+    if (Kind == BlockKind::Large || Kind == BlockKind::Fixed)
+      Trust = Unchecked;
+    Stack.push(addressOf(owningWord(Address)) | Trust);
+  }
+
+  Marker &Owner;
+  WorkStack Stack;
+  std::vector<Word *> CandidateReferrers;
+
+private:
+  template <bool Shared> static void setMarks(size_t Bit, size_t Count) {
+    Bitmap::forEachCell(Bit, Bit + Count, [](size_t First, uint64_t Mask) {
+      addMarks<Shared>(theHeap().Marks.cell(First), Mask);
+    });
+  }
+  /// Two workers may both scan an object, which does no harm.
+  template <bool Shared> static void addMarks(uint64_t *Cell, uint64_t Mask) {
+    if (Shared)
+      __atomic_fetch_or(Cell, Mask, __ATOMIC_RELAXED);
+    else
+      *Cell |= Mask;
+  }
+
+  template <bool StartsOnly, bool Shared> void markSome();
+  [[gnu::noinline]] void shadeField(Word Value, Word *Slot) {
+    shade(Value, Slot);
+  }
+  size_t markSlowly(Word Item);
+  size_t scanChunk(Word *Object, Word *From);
+  void scan(Word *Object, Header H, Extent Within = {});
+  void lookIntoEphemeron(Word *Ephemeron);
+  void wakeEphemerons(Word *Key);
+
+  size_t Words = 0;
+};
+
+// The loop that a major collection spends its time in.
+template <bool StartsOnly, bool Shared>
+[[gnu::noinline]] void Marker::Worker::markSome() {
+  const KindMap Kinds = theHeap().kinds();
+  const Bitmap Marks = theHeap().Marks;
+  const Word AddressMask = theHeap().Values.addressMask();
+  std::array<Word, PrefetchDepth> Fetching; // NOLINT(*-member-init)
+  unsigned Oldest = 0;
+  unsigned Newest = 0;
+  size_t Marked = 0;
+  Word *Top = Stack.Top;
+  auto OutOfLine = [&](auto Call) __attribute__((always_inline)) {
+    Stack.Top = Top;
+    Call();
+    Top = Stack.Top;
+  };
+
+  for (ptrdiff_t Fuel = MarkQuantum; Fuel > 0; --Fuel) {
+    while (Newest - Oldest < PrefetchDepth && Top != Stack.bottom()) {
+      const Word Next = *--Top;
+      __builtin_prefetch(wordAt(Next));
+      Fetching[Newest++ % PrefetchDepth] = Next;
+    }
+    if (Oldest == Newest)
+      break;
+    const Word Item = Fetching[Oldest++ % PrefetchDepth];
+    const size_t Bit = Item / WordBytes;
+    if (Marks.test(Bit))
+      continue;
+    Word *Object = wordAt(Item);
+    Header H(0);
+    if ((Item & ItemTagMask) != Promised ||
+        (!StartsOnly && !isKnownHeader(Object)) ||
+        !(H = Header::of(Object)).isSimple() || Top >= Stack.limit())
+        [[unlikely]] {
+      OutOfLine([&] { Fuel -= markSlowly(Item) / 4; });
+      continue;
+    }
+
+    const size_t Size = H.words();
+    const size_t Offset = Bit % Bitmap::CellBits;
+    const uint64_t Ones = (uint64_t{1} << Size) - 1;
+    addMarks<Shared>(Marks.cell(Bit), Ones << Offset);
+    if (Offset + Size > Bitmap::CellBits)
+      addMarks<Shared>(Marks.cell(Bit) + 1,
+                       Ones >> (Bitmap::CellBits - Offset));
+    Marked += Size;
+    for (Word Left = H.mask(); Left != 0; Left &= Left - 1) {
+      Word *Slot = Object + 1 + std::countr_zero(Left);
+      const Word Child = loadRacing(Slot);
+      const BlockKind Kind = Kinds.ofReferent(Child & AddressMask);
+      if (Kind == BlockKind::Old && (Child & ~AddressMask) == 0)
+        *Top++ = addressOf(owningWord(Child));
+      else if (isOld(Kind)) [[unlikely]]
+        OutOfLine([&] { shadeField(Child, Slot); });
+    }
+  }
+  Stack.Top = Top;
+  while (Newest != Oldest)
+    Stack.push(Fetching[--Newest % PrefetchDepth]);
+  Words += Marked;
+}
+
+/// Returns the words that it scanned.
+[[gnu::noinline]] size_t Marker::Worker::markSlowly(Word Item) {
+  const Heap &Memory = theHeap();
+  Word *Inside = wordAt(Item & ~Word{ItemTagMask});
+  if ((Item & ItemTagMask) == Resumed)
+    return scanChunk(largeObjectAt(Memory.blockOf(Inside).Head), Inside);
+
+  Word *Object = (Item & ItemTagMask) == Promised && Memory.Values.startsOnly()
+                     ? Inside
+                     : findObjectAround(Inside);
+  if (!Object || isMarked(Object))
+    return 0;
+  const Header H = Header::of(Object);
+  const bool IsLarge = Memory.kinds().at(Object) == BlockKind::Large;
+  const size_t Size = IsLarge ? 0 : occupiedWords(Object, H);
+  if (!IsLarge)
+    setMarks<true>(bitOf(Object), Size);
+  else if (Memory.blockOf(Object).Reached.exchange(true))
+    return 0;
+  if (H.has(Header::AwaitedKey))
+    wakeEphemerons(Object);
+  if (IsLarge)
+    return scanChunk(Object, Object);
+  Words += Size;
+  if (H.has(Header::Ephemeron))
+    lookIntoEphemeron(Object);
+  scan(Object, H);
+  return mayHoldReferences(H) ? Size : 0;
+}
+
+size_t Marker::Worker::scanChunk(Word *Object, Word *From) {
+  const Header H = Header::of(Object);
+  Word *End = Object + theHeap().blockOf(Object).Words;
+  if (mayHoldReferences(H) && End - From > ptrdiff_t{ChunkWords}) {
+    End = From + ChunkWords;
+    Stack.push(addressOf(End) | Resumed);
+  }
+  Words += End - From;
+  scan(Object, H, {addressOf(From), addressOf(End)});
+  return mayHoldReferences(H) ? End - From : 0;
+}
+
+void Marker::Worker::scan(Word *Object, Header H, Extent Within) {
+  // A union's payload may not agree with the tag that was read before it.
+  const ItemTag Trust = hasUnions(H) ? Unchecked : Promised;
+  forEachSlot(
+      Object, H,
+      [&](Word *Slot) {
+        // A copy of bytes may be half way through the word. Its old value is
+        // then in a log.
+        const Word Value = loadRacing(Slot);
+        std::atomic_thread_fence(std::memory_order_acquire);
+        if (Value != 0 && !theHeap().Untyped.test(bitOf(Slot)))
+          shade(Value, Slot, Trust);
+      },
+      Within);
+}
+
+void Marker::Worker::lookIntoEphemeron(Word *Ephemeron) {
+  if (!isDead(Ephemeron[EphemeronKey])) {
+    shade(Ephemeron[EphemeronKey], Ephemeron + EphemeronKey);
+    shade(Ephemeron[EphemeronValue], Ephemeron + EphemeronValue);
+    return;
+  }
+  std::scoped_lock Guard(Owner.Lock);
+  if (Ephemeron[EphemeronValue] == 0) {
+    Owner.WeakReferences.push_back(Ephemeron);
+    return;
+  }
+  Word *Key = findReferent(Ephemeron[EphemeronKey]);
+  __atomic_fetch_or(Key, Header::AwaitedKey, __ATOMIC_RELAXED);
+  Owner.WaitingByKey.emplace(Key, Ephemeron);
+}
+
+void Marker::Worker::wakeEphemerons(Word *Key) {
+  std::scoped_lock Guard(Owner.Lock);
+  __atomic_fetch_and(Key, ~Word{Header::AwaitedKey}, __ATOMIC_RELAXED);
+  auto [First, Last] = Owner.WaitingByKey.equal_range(Key);
+  for (auto Each = First; Each != Last; ++Each)
+    for (size_t Field : {EphemeronKey, EphemeronValue})
+      shade(Each->second[Field], Each->second + Field);
+  Owner.WaitingByKey.erase(First, Last);
+}
+
+Marker::Marker(Candidates &Sparse, unsigned WorkerCount)
+    : Sparse(Sparse), Pool(WorkerCount), Workers(WorkerCount) {
+  Workers.front() = std::make_unique<Worker>(*this, 0);
+}
+
+Marker::~Marker() = default;
+
+void Marker::shade(Word *Slot) { Workers.front()->shade(*Slot, nullptr); }
+
+void Marker::begin(const RootSet &Roots) {
+  MarkedWords.store(0, std::memory_order_relaxed);
+  Worker &Leader = *Workers.front();
+  for (Word *Object : Roots.Pinned)
+    Leader.Stack.push(addressOf(Object) | Unchecked);
+  Roots.visitAll([&](Word *Slot) { Leader.shade(*Slot, nullptr); });
+}
+
+void Marker::absorb(const WriteLog &Log) {
+  Worker &Leader = *Workers.front();
+  for (Word Address : Log.Snapshot)
+    Leader.Stack.push(addressOf(owningWord(Address)) | Unchecked);
+
+  // A store to a union's tag alone hides a reference without overwriting it.
+  for (std::span<Word> Range : Log.Ranges) {
+    const Word *End = std::to_address(Range.end());
+    for (Word *At = Range.data(); At < End;) {
+      Word *Object = findObjectAround(At);
+      if (!Object)
+        break;
+      if (const Header H = Header::of(Object); hasUnions(H))
+        forEachPart(Object, H.layout(), {addressOf(At), addressOf(End)},
+                    [&](Word Part, const StillLayout &Layout) {
+                      for (Word Value :
+                           std::span(wordAt(Part), Layout.size / WordBytes))
+                        Leader.shade(Value, nullptr, Unchecked);
+                    });
+      At = std::max(At + 1, Object + objectWords(Object));
+    }
+  }
+}
+
+void Marker::markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
+  auto MayGoOn = [&] {
+    return markedBytes() < Bytes &&
+           (Deadline == os::Forever || os::nanoseconds() < Deadline);
+  };
+  // Help is called only for a job that has lasted a while.
+  const size_t Alone = Workers.size() == 1 ? SIZE_MAX
+                       : World.parkedThreads() != 0 && spinningPays()
+                           ? markedBytes() + (BytesWorthHelp / 32)
+                           : markedBytes() + BytesWorthHelp;
+  do {
+    if (!Workers.front()->step(/*Shared=*/false) || !MayGoOn())
+      return;
+  } while (markedBytes() < Alone);
+
+  World.runParallel(Workers.size(), [&](unsigned Lane) {
+    TimelineSpan Span("mark");
+    if (!Workers[Lane])
+      Workers[Lane] = std::make_unique<Worker>(*this, Lane);
+    Worker &Self = *Workers[Lane];
+    Pool.join();
+    if (Lane == 0)
+      World.recruit();
+    while (MayGoOn()) {
+      if (Self.step(/*Shared=*/true))
+        Self.Stack.shareIfWanted();
+      else if (!Pool.awaitWork(MarkWaits))
+        return;
+    }
+    Self.Stack.spillAll();
+    Pool.leaveEarly();
+  });
+  Pool.reset();
+}
+
+void Marker::markConcurrently() {
+  // No pause can overlap this, so the leader's worker is free.
+  Worker &Self = *Workers.front();
+  while (!Thread::current().stopRequested() && Self.step(/*Shared=*/false)) {
+  }
+  Self.Stack.spillAll();
+}
+
+void Marker::flush() {
+  Workers.front()->Stack.spillAll();
+  for (const std::unique_ptr<Worker> &Each : Workers)
+    if (Each)
+      Sparse.record(Each->CandidateReferrers);
+}
+
+bool Marker::isDead(Word Value) {
+  const Word *Object = findReferent(Value);
+  return Object && !isMarked(Object);
+}
+
+bool Marker::retryEphemerons() {
+  Worker &Leader = *Workers.front();
+  return 0 != std::erase_if(WaitingByKey, [&](const auto &Entry) {
+           auto [Key, Ephemeron] = Entry;
+           if (!isMarked(Key))
+             return false;
+           *Key &= ~Word{Header::AwaitedKey};
+           for (size_t Field : {EphemeronKey, EphemeronValue})
+             Leader.shade(Ephemeron[Field], Ephemeron + Field);
+           return true;
+         });
+}
+
+void Marker::clearEphemerons() {
+  for (auto [Key, Ephemeron] : std::exchange(WaitingByKey, {}))
+    Ephemeron[EphemeronKey] = Ephemeron[EphemeronValue] = 0;
+  for (Word *Ephemeron : std::exchange(WeakReferences, {})) {
+    if (isDead(Ephemeron[EphemeronKey]))
+      Ephemeron[EphemeronKey] = 0;
+    else if (!Sparse.empty())
+      Workers.front()->CandidateReferrers.push_back(Ephemeron + EphemeronKey);
+  }
+  flush();
+}
+
+} // namespace stillpoint::heap

@@ -1,0 +1,56 @@
+// The collector's state for one thread.
+#ifndef STILLPOINT_RUNTIME_COLLECTOR_MUTATOR_H
+#define STILLPOINT_RUNTIME_COLLECTOR_MUTATOR_H
+
+#include "heap/Heap.h"
+
+#include <vector>
+
+struct StillHandle;
+
+namespace stillpoint {
+namespace heap {
+
+/// What the write barrier has seen since the last pause.
+struct WriteLog {
+  void append(const WriteLog &Other);
+  /// Empties it, so that the next store to each of its words is logged again.
+  void clear();
+
+  /// Old words that were given a reference, unless they are also Untyped.
+  std::vector<Word *> Slots;
+  /// Old words that were given anything.
+  std::vector<std::span<Word>> Ranges;
+  /// While marking: the addresses of old objects, or of nothing, that those
+  /// words held before, and the keys that ephemerons have given out.
+  std::vector<Word> Snapshot;
+  /// Roughly what a pause will spend on all this, in slots.
+  size_t Weight = 0;
+};
+
+/// Whether a major cycle is marking. Changes only while the world is stopped.
+inline constinit bool IsMarking = false;
+
+/// Keeps what \p Value may refer to alive through the present marking. The
+/// caller is running. Not a safepoint.
+void keepInSnapshot(Word Value);
+
+} // namespace heap
+
+/// Belongs to its thread while that runs, and to the collector in a pause.
+class Mutator {
+public:
+  /// The nursery block that the cursor is in, if any.
+  heap::Word *Block = nullptr;
+  /// Until the next collection that the stress option asks for.
+  uint64_t AllocationsLeft = 0;
+  heap::WriteLog Log;
+  /// Where the last logged store was, or the run that it began ends.
+  const heap::Word *AfterLastLogged = nullptr;
+  StillHandle *FreeHandles = nullptr;
+  size_t FreeHandleCount = 0;
+};
+
+} // namespace stillpoint
+
+#endif

@@ -1,0 +1,106 @@
+#include "collector/Pacing.h"
+
+namespace stillpoint::heap {
+namespace {
+
+/// For each thread. With little survival a larger one only misses the cache.
+constexpr size_t SmallestNursery = 512 * KiB;
+constexpr size_t LargestNursery = 16 * MiB;
+/// It may be this large however little is old.
+constexpr size_t ModestNursery = 4 * MiB;
+/// The shares of the time above which the nursery grows, and below which it
+/// shrinks.
+constexpr double CostlyShare = 0.02;
+constexpr double CheapShare = 0.004;
+constexpr double SurvivalForInPlace = 0.75;
+constexpr size_t LongestRunInPlace = 15;
+
+/// A small heap may grow this much between cycles.
+constexpr size_t LeastHeadroom = 4 * MiB;
+/// Marking is about as fast as allocating, so such cycles cost about 1%.
+constexpr size_t AllocationPerIdleCycle = 100;
+
+} // namespace
+
+NurseryPolicy::NurseryPolicy(const Options &Settings, size_t HeapLimit)
+    : IsFixed(Settings.Nursery != 0), PauseNanoseconds(Settings.Pause * 1000),
+      Largest(IsFixed ? std::min<size_t>(Settings.Nursery, HeapLimit / 2)
+                      : HeapLimit / 8),
+      Budget(IsFixed ? Largest : std::min(SmallestNursery, Largest)) {}
+
+void NurseryPolicy::record(const Round &Last) {
+  if (IsFixed)
+    return;
+  constexpr double Memory = 0.75;
+  ProgramTime = (Memory * ProgramTime) + Last.ProgramNanoseconds;
+  CollectorTime = (Memory * CollectorTime) + Last.CollectorNanoseconds;
+  const double Share = CollectorTime / (ProgramTime + CollectorTime);
+
+  const size_t Most = std::min(
+      Largest,
+      std::clamp(Last.OldBytes, ModestNursery, LargestNursery) * Last.Threads);
+  const size_t Least = std::min(Most, SmallestNursery * Last.Threads);
+  const double Room =
+      static_cast<double>(PauseNanoseconds) / (Last.CollectorNanoseconds + 1);
+  double Factor = 1;
+  if (Room < 1)
+    Factor = std::max(Room, 0.75);
+  else if (Share > CostlyShare)
+    Factor = std::min(Room, 2.0);
+  else if (Share < CheapShare)
+    Factor = 0.95;
+  Budget = std::clamp(static_cast<size_t>(Budget * Factor), Least, Most);
+
+  // A nursery that can still grow may yet give its objects time to die.
+  const bool CanGrow = Room > 1.5 && Last.UsedBytes < Most / 4 * 3;
+  if (CanGrow || Last.SurvivingBytes < SurvivalForInPlace * Last.UsedBytes)
+    RunInPlace = 0;
+  else
+    RunInPlace = std::min((2 * RunInPlace) + 1, LongestRunInPlace);
+  RoundsInPlace = std::min(RunInPlace, Last.OldBytes / Budget);
+}
+
+bool NurseryPolicy::takeRoundInPlace() {
+  if (RoundsInPlace == 0)
+    return false;
+  --RoundsInPlace;
+  return true;
+}
+
+CyclePolicy::CyclePolicy(const Options &Settings, size_t HeapLimit)
+    : OverheadPercent(Settings.Overhead), Limit(HeapLimit / 4 * 3) {
+  endMarking(0, 0);
+}
+
+bool CyclePolicy::wantsCycle(size_t Size) const {
+  return Size >= Trigger ||
+         (Size >= MiB && AllocatedSince / AllocationPerIdleCycle >= Size);
+}
+
+void CyclePolicy::beginMarking(size_t Size) {
+  SizeAtStart = Size;
+  AllocatedSince = 0;
+}
+
+size_t CyclePolicy::bytesDue(size_t Size) const {
+  const size_t Grown = Size - std::min(Size, SizeAtStart);
+  const size_t Runway =
+      std::max(Goal - std::min(Goal, SizeAtStart), (Goal - Trigger) / 2);
+  // As much as last time is expected to be live. Past the goal the same rate
+  // holds, so a heap that is all live is marked before it has grown much more.
+  const double Expected = std::max(Live, SizeAtStart / 2);
+  return static_cast<size_t>(Expected * Grown / (Runway + 1));
+}
+
+void CyclePolicy::endMarking(size_t Size, size_t LiveBytes) {
+  const size_t Grown = Size - std::min(Size, SizeAtStart);
+  Live = LiveBytes;
+  size_t Headroom = std::max(Live / 100 * OverheadPercent, LeastHeadroom);
+  Headroom =
+      std::min(Headroom, std::max(Limit - std::min(Limit, Live), Limit / 16));
+  Goal = Live + Headroom;
+  // The next cycle starts early enough for the growth that this one saw.
+  Trigger = Goal - std::clamp(Grown + (Grown / 4), Headroom / 8, Headroom / 2);
+}
+
+} // namespace stillpoint::heap

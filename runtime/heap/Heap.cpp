@@ -1,0 +1,202 @@
+#include "heap/Heap.h"
+
+#include "os/System.h"
+
+#include <utility>
+
+extern "C" {
+StillHeap still_heap;
+}
+
+namespace stillpoint::heap {
+
+constinit HeapStorage TheHeap;
+
+namespace {
+
+constexpr size_t BitmapBytesPerBlock = BlockWords / 8;
+constexpr size_t HugePageBlocks = 2 * MiB / BlockBytes;
+/// Blocks are committed this many at a time, so that each side table grows by
+/// whole pages of any size up to 64 KiB.
+constexpr size_t CommitBlocks = 512;
+
+constexpr size_t roundUp(size_t Value, size_t Multiple) {
+  return (Value + Multiple - 1) / Multiple * Multiple;
+}
+
+/// Discards the whole pages within a range.
+void discardWithin(void *Begin, void *End) {
+  Word First = roundUp(addressOf(Begin), os::pageSize());
+  Word Last = addressOf(End) / os::pageSize() * os::pageSize();
+  if (First < Last)
+    os::discard(wordAt(First), Last - First);
+}
+
+} // namespace
+
+void Heap::initialize(size_t LimitBytes) {
+  Limit = LimitBytes / BlockBytes;
+  // Large objects need runs, so there are more addresses than blocks to use. A
+  // limit on address space leaves fewer.
+  size_t BlockCount = roundUp(2 * Limit, CommitBlocks);
+  while (!layOut(BlockCount)) {
+    if (BlockCount == CommitBlocks)
+      fatal("cannot reserve address space for the heap");
+    BlockCount = roundUp(BlockCount / 2, CommitBlocks);
+  }
+  Limit = std::min(Limit, Capacity);
+  still_heap = {addressOf(Base), Map.Bytes, Logged.cell(bitOf(Base))};
+}
+
+bool Heap::layOut(size_t BlockCount) {
+  const size_t HeapBytes = BlockCount * BlockBytes;
+  const size_t BitmapBytes = BlockCount * BitmapBytesPerBlock;
+  const size_t SparseBytes = HeapBytes + (wordBitmaps().size() * BitmapBytes);
+  const size_t TableBytes = BlockCount * (sizeof(Block) + 2);
+  auto *Next = static_cast<char *>(
+      os::reserve(SparseBytes + TableBytes, HugePageBlocks * BlockBytes));
+  if (!Next)
+    return false;
+  if (!os::commit(Next + SparseBytes, TableBytes)) {
+    os::release(Next, SparseBytes + TableBytes);
+    return false;
+  }
+  auto Carve = [&](size_t Bytes) -> void * {
+    return std::exchange(Next, Next + Bytes);
+  };
+  Capacity = BlockCount;
+  Base = static_cast<Word *>(Carve(HeapBytes));
+  for (Bitmap *Bits : wordBitmaps())
+    *Bits = Bitmap(Carve(BitmapBytes), bitOf(Base));
+  Blocks = static_cast<Block *>(Carve(BlockCount * sizeof(Block)));
+  Map = {addressOf(Base) + 1, HeapBytes,
+         static_cast<BlockKind *>(Carve(BlockCount))};
+  Taken = Bitmap(Carve(BlockCount / 8), 0);
+  Dirty = Bitmap(Carve(BlockCount / 8), 0);
+  // A program that allocates next to nothing should not zero a huge page.
+  constexpr size_t SmallPageBlocks = 4;
+  LowestFree = Frontier = HugePageBlocks - SmallPageBlocks;
+  Taken.set(0, LowestFree);
+  os::adviseHugePages(start(HugePageBlocks),
+                      (Capacity - HugePageBlocks) * BlockBytes);
+  return true;
+}
+
+bool Heap::commitThrough(size_t End) {
+  if (End <= Committed)
+    return true;
+  const size_t Count = roundUp(End, CommitBlocks) - Committed;
+  if (!os::commit(start(Committed), Count * BlockBytes))
+    return false;
+  for (Bitmap *Bits : wordBitmaps())
+    if (!os::commit(Bits->cell(bitOf(start(Committed))),
+                    Count * BitmapBytesPerBlock))
+      return false;
+  Committed += Count;
+  return true;
+}
+
+void Heap::setKind(size_t Index, BlockKind Kind, size_t Count) const {
+  for (size_t I = Index; I < Index + Count; ++I)
+    storeRelaxed(&Map.Kinds[I], Kind);
+}
+
+// The lowest run that fits, which keeps the top of the heap free to give back.
+std::optional<size_t> Heap::findRun(size_t Count) {
+  LowestFree = Taken.find(false, LowestFree, Capacity);
+  for (size_t First = LowestFree; Count < Capacity - First;) {
+    size_t End = Taken.find(true, First, First + Count);
+    if (End == First + Count)
+      return First;
+    First = Taken.find(false, End, Capacity);
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
+  std::unique_lock Guard(Lock);
+  size_t Withheld = Who == Taker::Collector ? 0
+                    : ReserveIsLent         ? reserve() / 2
+                                            : reserve();
+  if (Used + Count > Limit - Withheld)
+    return std::nullopt;
+  std::optional<size_t> First = findRun(Count);
+  // The copier may read a few words past an object.
+  if (!First || !commitThrough(*First + Count + 1))
+    return std::nullopt;
+
+  const size_t End = *First + Count;
+  size_t Fresh = 0;
+  for (size_t I = *First; I < End; ++I) {
+    Block &B = Blocks[I];
+    B.Words = B.NextHole = 0;
+    B.Head = *First;
+    ++B.Salt;
+    B.Starts.store(Block::Parse::Stale, std::memory_order_relaxed);
+    B.Reached.store(false, std::memory_order_relaxed);
+    B.Untouched = !Dirty.test(I);
+    Fresh += B.Untouched ? 1 : 0;
+  }
+  Taken.set(*First, End);
+  Dirty.set(*First, End);
+  storeRelaxed(&Used, Used + Count);
+  storeRelaxed(&Resident, Resident + Fresh);
+  storeRelaxed(&Frontier, std::max(Frontier, End));
+  Guard.unlock();
+
+  while (residentBytes() > limitBytes() && discardSome(limitBytes())) {
+  }
+  if (residentBytes() > peakBytes())
+    storeRelaxed(&PeakResident, loadRelaxed(&Resident));
+  if (isYoung(Kind))
+    fill(Logged, *First, true, Count);
+  setKind(*First, Kind, Count);
+  return First;
+}
+
+void Heap::release(size_t Index, size_t Count) {
+  if (isYoung(kind(Index)))
+    fill(Logged, Index, false, Count);
+  setKind(Index, BlockKind::Free, Count);
+  std::scoped_lock Guard(Lock);
+  Taken.clear(Index, Index + Count);
+  LowestFree = std::min(LowestFree, Index);
+  DirtyEnd = std::max(DirtyEnd, Index + Count);
+  storeRelaxed(&Used, Used - Count);
+}
+
+void Heap::lendReserve(bool Lend) {
+  ReserveIsLent.store(Lend, std::memory_order_relaxed);
+}
+
+bool Heap::discardSome(size_t KeepBytes) {
+  if (residentBytes() <= KeepBytes)
+    return false;
+  std::scoped_lock Guard(Lock);
+  // Blocks go in pairs, which are whole pages everywhere.
+  auto IsSpare = [&](size_t Pair) {
+    return !Taken.test(Pair) && !Taken.test(Pair + 1) &&
+           (Dirty.test(Pair) || Dirty.test(Pair + 1));
+  };
+  size_t End = roundUp(DirtyEnd, 2);
+  while (End != 0 && !IsSpare(End - 2))
+    End -= 2;
+  size_t First = End;
+  while (First != 0 && IsSpare(First - 2) &&
+         (First == End || First % HugePageBlocks != 0))
+    First -= 2;
+  DirtyEnd = First;
+  if (First == End)
+    return false;
+
+  os::discard(start(First), (End - First) * BlockBytes);
+  for (Bitmap *Bits : {&Logged, &Untyped, &Occupied, &Marks, &Starts})
+    discardWithin(Bits->cell(bitOf(start(First))),
+                  Bits->cell(bitOf(start(End))));
+  for (size_t I = First; I < End; ++I)
+    storeRelaxed(&Resident, Resident - (Dirty.test(I) ? 1 : 0));
+  Dirty.clear(First, End);
+  return true;
+}
+
+} // namespace stillpoint::heap

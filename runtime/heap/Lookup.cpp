@@ -1,0 +1,92 @@
+#include "heap/Lookup.h"
+
+#include "os/System.h"
+#include "sync/Event.h"
+
+#include <cinttypes>
+
+namespace stillpoint::heap {
+namespace {
+
+constinit Event BlockParsed;
+constinit WaitStatistics BlockParseWaits("block parse");
+
+/// Lists the headers of the objects that fill [Bit, End).
+void parseObjects(const Bitmap &Starts, size_t Bit, size_t End) {
+  while (Bit < End) {
+    const Header H = Header::of(wordOfBit(Bit));
+    const size_t Words = H.isForwarded() ? 0 : occupiedWords(wordOfBit(Bit), H);
+    if (Words == 0 || Words > End - Bit)
+      fatal("the heap is corrupt: %#" PRIxPTR " at %p is no object's header",
+            H.bits(), static_cast<void *>(wordOfBit(Bit)));
+    // Like objects come in runs. Guessing so frees each step from the load
+    // before it, and gathers a cell's bits in a register.
+    const bool SizeIsInHeader = !H.hasLayout() || !H.layout().element;
+    const size_t First = Bit;
+    const size_t CellEnd = std::min(End, (Bit | (Bitmap::CellBits - 1)) + 1);
+    uint64_t Found = 0;
+    do {
+      Found |= Bitmap::maskOf(Bit);
+      Bit += Words;
+    } while (Bit < CellEnd && SizeIsInHeader &&
+             loadRelaxed(wordOfBit(Bit)) == H.bits());
+    *Starts.cell(First) |= Found;
+  }
+}
+
+} // namespace
+
+void parseBlock(size_t Index) {
+  const Heap &H = theHeap();
+  Block &B = H.block(Index);
+  auto Seen = Block::Parse::Stale;
+  if (!B.Starts.compare_exchange_strong(Seen, Block::Parse::Busy)) {
+    BlockParsed.await([&] { return B.Starts.load() == Block::Parse::Done; },
+                      BlockParseWaits);
+    return;
+  }
+  H.fill(H.Starts, Index, false);
+  const size_t First = bitOf(H.start(Index));
+  if (H.kind(Index) == BlockKind::Young) {
+    parseObjects(H.Starts, First, First + B.Words);
+  } else {
+    const size_t End = First + BlockWords;
+    for (size_t Bit = First; (Bit = H.Occupied.find(true, Bit, End)) < End;) {
+      size_t RunEnd = H.Occupied.find(false, Bit, End);
+      parseObjects(H.Starts, Bit, RunEnd);
+      Bit = RunEnd;
+    }
+  }
+  B.Starts.store(Block::Parse::Done, std::memory_order_release);
+  BlockParsed.notifyAll();
+}
+
+Word *findObjectAround(const Word *Inside) {
+  const Heap &H = theHeap();
+  const BlockKind Kind = H.kinds().at(Inside);
+  if (Kind == BlockKind::Free)
+    return nullptr;
+  if (isLarge(Kind)) {
+    const size_t Head = H.blockOf(Inside).Head;
+    Word *Object = largeObjectAt(Head);
+    return Object <= Inside && Inside < Object + H.block(Head).Words ? Object
+                                                                     : nullptr;
+  }
+  bool InUse = Kind == BlockKind::Young
+                   ? bitOf(Inside) % BlockWords < H.blockOf(Inside).Words
+                   : H.Occupied.test(bitOf(Inside));
+  return InUse ? enclosingObject(Inside) : nullptr;
+}
+
+uint64_t hashOfPlace(const Word *Object) {
+  const Heap &H = theHeap();
+  uint64_t Salt =
+      H.kinds().at(Object) == BlockKind::Free ? 0 : H.blockOf(Object).Salt;
+  // SplitMix64's step and finish (Steele, Lea and Flood, OOPSLA 2014).
+  uint64_t Hash = addressOf(Object) + (Salt * 0x9e3779b97f4a7c15);
+  Hash = (Hash ^ Hash >> 30) * 0xbf58476d1ce4e5b9;
+  Hash = (Hash ^ Hash >> 27) * 0x94d049bb133111eb;
+  return Hash ^ Hash >> 31;
+}
+
+} // namespace stillpoint::heap

@@ -1,0 +1,150 @@
+#include "heap/Nursery.h"
+
+#include "heap/Lookup.h"
+
+namespace stillpoint::heap {
+
+std::optional<size_t> Nursery::takeBlock() {
+  if (size_t Turn = Next.fetch_add(1, std::memory_order_relaxed);
+      Turn < Blocks.size())
+    return Blocks[Turn];
+  std::optional<size_t> Index =
+      theHeap().take(1, BlockKind::Young, Heap::Taker::Program);
+  if (Index) {
+    std::scoped_lock Guard(Lock);
+    Added.push_back(*Index);
+  }
+  return Index;
+}
+
+void Nursery::addLarge(size_t Head) {
+  std::scoped_lock Guard(Lock);
+  Large.push_back(Head);
+}
+
+size_t Nursery::usedBytes() const {
+  size_t Words = 0;
+  for (std::span List : {std::span(Blocks).first(takenBlocks()),
+                         std::span(Added), std::span(Large)})
+    for (uint32_t Index : List)
+      Words += theHeap().block(Index).Words;
+  return Words * WordBytes;
+}
+
+// Leaves the blocks of this round at the front of Blocks, and Next after them.
+void Nursery::gatherBlocks() {
+  Next.store(takenBlocks() + Added.size(), std::memory_order_relaxed);
+  Blocks.insert(Blocks.end(), Added.begin(), Added.end());
+  Added.clear();
+}
+
+void Nursery::promoteBlock(size_t Index) {
+  const Heap &H = theHeap();
+  H.setKind(Index, BlockKind::Old);
+  H.fill(H.Logged, Index, false);
+  H.block(Index).Words = 0;
+}
+
+void Nursery::retain(Word *Object, size_t Words) {
+  const size_t Index = theHeap().indexOf(Object);
+  if (theHeap().kind(Index) != BlockKind::Old)
+    promoteBlock(Index);
+  Old.occupy(Object, Object + Words);
+}
+
+size_t Nursery::settleLarge(bool KeepAll) {
+  Heap &H = theHeap();
+  size_t Words = 0;
+  for (uint32_t Head : Large) {
+    const Block &B = H.block(Head);
+    const size_t Count = blocksFor(B.Words + 1);
+    if (KeepAll || B.Reached.load(std::memory_order_relaxed)) {
+      H.setKind(Head, BlockKind::Large, Count);
+      H.fill(H.Logged, Head, false, Count);
+      Old.adoptLarge(Head);
+      Words += B.Words;
+      continue;
+    }
+    if (Poison)
+      poison(largeObjectAt(Head), largeObjectAt(Head) + B.Words);
+    H.release(Head, Count);
+  }
+  Large.clear();
+  return Words * WordBytes;
+}
+
+size_t Nursery::finishTrace() {
+  const Heap &H = theHeap();
+  gatherBlocks();
+  size_t Kept = 0;
+  const size_t Taken = takenBlocks();
+  for (size_t I = 0; I < Taken; ++I) {
+    const uint32_t Index = Blocks[I];
+    Block &B = H.block(Index);
+    if (H.kind(Index) != BlockKind::Young) {
+      if (Poison)
+        poisonHoles(Index);
+      Old.recycle(Index);
+      continue;
+    }
+    B.Starts.store(Block::Parse::Stale, std::memory_order_relaxed);
+    ++B.Salt;
+    const size_t Words = std::exchange(B.Words, 0);
+    if (Poison) {
+      poison(H.start(Index), H.start(Index) + Words);
+      retire(Index);
+    } else {
+      Blocks[Kept++] = Index;
+    }
+  }
+  Blocks.erase(Blocks.begin() + static_cast<ptrdiff_t>(Kept),
+               Blocks.begin() + static_cast<ptrdiff_t>(Taken));
+  Next.store(0, std::memory_order_relaxed);
+  return settleLarge(/*KeepAll=*/false);
+}
+
+void Nursery::promoteAll() {
+  const Heap &H = theHeap();
+  gatherBlocks();
+  const size_t Taken = takenBlocks();
+  for (uint32_t Index : std::span(Blocks).first(Taken)) {
+    const size_t Words = H.block(Index).Words;
+    promoteBlock(Index);
+    Old.occupy(H.start(Index), H.start(Index) + Words);
+    Old.recycle(Index);
+  }
+  Blocks.erase(Blocks.begin(), Blocks.begin() + static_cast<ptrdiff_t>(Taken));
+  Next.store(0, std::memory_order_relaxed);
+  settleLarge(/*KeepAll=*/true);
+}
+
+void Nursery::setBudget(size_t Bytes, size_t Divisor) {
+  Budget = Bytes / Divisor;
+  Spent.store(0, std::memory_order_relaxed);
+  for (; Blocks.size() > blocksFor(wordsFor(Bytes)); Blocks.pop_back())
+    theHeap().release(Blocks.back());
+  for (; Bytes == 0 && !Resting.empty(); Resting.pop_front())
+    theHeap().release(Resting.front());
+}
+
+void Nursery::finishEvacuated(size_t Index) {
+  if (Poison)
+    poisonHoles(Index);
+  if (theHeap().kind(Index) == BlockKind::Old)
+    Old.recycle(Index);
+  else
+    retire(Index);
+}
+
+void Nursery::retire(size_t Index) {
+  Heap &H = theHeap();
+  if (H.kind(Index) == BlockKind::Young)
+    H.fill(H.Logged, Index, false);
+  H.setKind(Index, BlockKind::Free);
+  Resting.push_back(Index);
+  const size_t Rest = Poison ? std::min<size_t>(31, H.limitBytes() / MiB) : 0;
+  for (; Resting.size() > Rest; Resting.pop_front())
+    H.release(Resting.front());
+}
+
+} // namespace stillpoint::heap

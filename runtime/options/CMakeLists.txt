@@ -1,0 +1,1 @@
+target_sources(stillpoint_objects PRIVATE Options.cpp)
