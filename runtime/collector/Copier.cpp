@@ -107,6 +107,9 @@ private:
   void wakeEphemerons(Word *Key);
   bool runJob();
   void visitWords(std::span<Word> Range);
+
+  /// Empty, and kept for its memory.
+  std::vector<Word *> UnionSlots;
 };
 
 // The loop that a minor collection spends its time in.
@@ -250,15 +253,21 @@ void Copier::Worker::reachLarge(Word *Object) {
 void Copier::Worker::scan(Word *Object, Header H) {
   if (H.has(Header::Ephemeron))
     Ephemerons.push_back(Object);
-  forEachSlot(Object, H, [&](Word *Slot) {
+  auto Note = [&](Word *Slot) {
     if (kindOf(*Slot) < BlockKind::Candidate)
       return;
     Stack.makeRoom();
-    // The arms of a union may name one slot twice.
-    if (hasUnions(H) && !Stack.empty() && Stack.Top[-1] == addressOf(Slot))
-      return;
     noteField(Slot);
-  });
+  };
+  if (!hasUnions(H))
+    return forEachSlot(Object, H, Note);
+  // Two arms may name one slot, which must not be followed twice.
+  std::vector<Word *> Slots = std::move(UnionSlots);
+  forEachSlot(Object, H, [&](Word *Slot) { Slots.push_back(Slot); });
+  std::ranges::sort(Slots);
+  std::for_each(Slots.begin(), std::unique(Slots.begin(), Slots.end()), Note);
+  Slots.clear();
+  UnionSlots = std::move(Slots);
 }
 
 void Copier::Worker::wakeEphemerons(Word *Key) {
@@ -278,12 +287,12 @@ void Copier::Worker::visitWords(std::span<Word> Range) {
     if (!Object)
       continue;
     const Header H = Header::of(Object);
+    auto Visit = [&](Word *Slot) { visit(Slot, /*IsInHeap=*/true); };
     if (H.has(Header::Ephemeron))
-      visit(At, /*IsInHeap=*/true);
-    else
-      forEachSlot(Object, H, [&](Word *Slot) { visit(Slot, true); },
-                  {addressOf(At), addressOf(End)});
-    At = H.has(Header::Ephemeron) ? At : Object + objectWords(Object) - 1;
+      for (size_t Field : {EphemeronKey, EphemeronValue})
+        Visit(Object + Field);
+    forEachSlot(Object, H, Visit, {addressOf(At), addressOf(End)});
+    At = std::max(At, Object + objectWords(Object) - 1);
   }
 }
 
