@@ -1,0 +1,12 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../lib/emit/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(Plugin|Embedding)\\.cpp$")
+add_library(stillpoint_passes OBJECT ${sources})
+target_include_directories(stillpoint_passes PUBLIC .)
+target_link_libraries(stillpoint_passes PUBLIC stillpoint_llvm)
+set_target_properties(stillpoint_passes PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_library(Stillpoint MODULE Plugin.cpp)
+target_compile_definitions(Stillpoint PRIVATE STILLPOINT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(Stillpoint PRIVATE
+  stillpoint_passes stillpoint_frametable stillpoint_ocaml_format)
+set_target_properties(Stillpoint PROPERTIES PREFIX "")

@@ -116,8 +116,8 @@ enum {
 
 /* Modules --------------------------------------------------------------------
  *
- * Each executable or shared library registers itself from a constructor, once
- * for each different (version, roots, encoding) among its objects. */
+ * Each object file registers itself from a constructor, with its own globals
+ * and the index of the whole executable or library that it is in. */
 
 enum StillRootMode {
   STILL_ROOTS_STACKMAP = 0,
@@ -126,6 +126,9 @@ enum StillRootMode {
   STILL_ROOTS_GCROOT = 3,
   STILL_ROOTS_CONSERVATIVE = 4
 };
+
+/* In StillModule's `roots`: some frame of the module has ambiguous words. */
+enum { STILL_MODULE_AMBIGUOUS = 1 << 16 };
 
 /* One per function with a descriptor. Each offset is from its own address. */
 typedef struct StillIndexEntry {

@@ -20,6 +20,10 @@
 /* On a declaration: the function is native code that holds references. */
 #define STILL_COOPERATIVE __attribute__((annotate("stillpoint-cooperative")))
 
+/* On a variable that holds a union: `layout` says where its references are. */
+#define STILL_LAYOUT(layout)                                                   \
+  __attribute__((annotate("stillpoint.layout", &(layout))))
+
 /* Declares the program's value encoding, in each of its managed files. */
 #define STILL_ENCODING(text)                                                   \
   __attribute__((used)) static const char still_encoding[] __asm__(            \

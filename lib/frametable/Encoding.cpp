@@ -68,8 +68,8 @@ public:
     }
     if (!F.Objects.empty())
       number(F.Objects.size());
-    for (size_t I = 0; I < F.Objects.size(); ++I)
-      object(F.Objects[I], I);
+    for (const StackObject &O : F.Objects)
+      object(O);
     number(F.Sites.size());
     for (size_t I = 0; I < F.Sites.size(); ++I)
       site(F.Sites[I], I);
@@ -87,13 +87,11 @@ private:
     number(Magnitude << 3 | (L.Offset < 0 ? 4 : 0) | L.Base);
   }
 
-  void object(const StackObject &O, size_t Index) {
+  void object(const StackObject &O) {
     number(O.Count << 2 | O.Contents);
     location(O.Start);
     if (O.Contents == StackObject::References && O.Count > 1)
       number(O.Stride / WordBytes);
-    if (O.Contents == StackObject::Described)
-      Sink.layout(Index);
   }
 
   void site(const Site &S, size_t Index) {
@@ -224,10 +222,7 @@ private:
     O.Start = location();
     if (O.Contents == StackObject::References && O.Count > 1)
       O.Stride = number() * WordBytes;
-    if (O.Contents == StackObject::Described) {
-      std::array<uint8_t, 4> Bytes = {byte(), byte(), byte(), byte()};
-      O.LayoutOffset = std::bit_cast<int32_t>(Bytes);
-    }
+    Malformed |= O.Contents > StackObject::Chain;
     return O;
   }
 

@@ -23,8 +23,6 @@ public:
   virtual void returnAddress(size_t Site) = 0;
   /// As ULEB128, from the function's start.
   virtual void handler(size_t Site) = 0;
-  /// As 32 signed bits, from the record's start.
-  virtual void layout(size_t Object) = 0;
 };
 
 void encode(const Function &F, RecordSink &Sink);

@@ -74,15 +74,12 @@ struct StackObject {
   enum Kind : uint8_t {
     References, ///< Count references, Stride bytes apart.
     Ambiguous,  ///< Count words that pin whatever they may point into.
-    Described,  ///< Count values of the StillLayout at LayoutOffset.
     Chain,      ///< The head of a list of StillStackObject.
   };
   Kind Contents = References;
-  Location Start;
+  Location Start{};
   uint64_t Count = 1;
   uint64_t Stride = 8;
-  /// From the first byte of the function's record.
-  int64_t LayoutOffset = 0;
 
   bool operator==(const StackObject &) const = default;
 };

@@ -132,7 +132,7 @@ private:
       return std::nullopt;
 
     Details &Rest =
-        Sites.emplace_back(Details{&Function, Record, {}, {}, ReturnAddress});
+        Sites.emplace_back(Details{&Function, {}, {}, ReturnAddress});
     FrameShape Shape{};
     Shape.Rest = &Rest;
     Shape.FrameBytes = Function.FrameSize;

@@ -49,12 +49,6 @@ void visitObjects(const Details &Frame, const Bases &From, Visitor &Visit) {
     case StackObject::Ambiguous:
       Visit.ambiguous(slotAt(Start), O.Count);
       break;
-    case StackObject::Described:
-      Visit.object(
-          slotAt(Start),
-          *reinterpret_cast<const StillLayout *>(Frame.Record + O.LayoutOffset),
-          O.Count);
-      break;
     case StackObject::Chain:
       for (auto *Next = *reinterpret_cast<StillStackObject **>(Start); Next;
            Next = Next->previous) {

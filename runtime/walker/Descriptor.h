@@ -29,7 +29,6 @@ inline constexpr unsigned RegisterCount = HostRegisters.Names.size();
 /// What few frames need.
 struct Details {
   const frametable::Function *Function;
-  const uint8_t *Record;
   /// Those that the descriptor's masks leave out.
   std::vector<frametable::Location> OtherRoots;
   std::vector<frametable::DerivedPointer> Derived;

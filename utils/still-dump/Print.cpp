@@ -10,8 +10,8 @@ using namespace stillpoint::frametable;
 namespace stillpoint::dump {
 namespace {
 
-constexpr std::array<StringLiteral, 4> ObjectKinds = {"references", "ambiguous",
-                                                      "described", "chain"};
+constexpr std::array<StringLiteral, 3> ObjectKinds = {"references", "ambiguous",
+                                                      "chain"};
 
 std::string registerName(const Table &T, uint64_t Number) {
   return Number < T.Registers.Names.size()
@@ -60,12 +60,12 @@ void printFunction(raw_ostream &OS, const Table &T,
   for (const SavedRegister &S : F.Frame.Saved)
     OS << formatv("  saves {0} at cfa-{1}\n", registerName(T, S.Register),
                   S.BytesBelowCFA);
-  for (auto [Object, Layout] : zip_equal(F.Frame.Objects, F.Layouts)) {
+  for (const StackObject &Object : F.Frame.Objects) {
     OS << formatv("  object {0}: {1} x{2}", locationName(T, Object.Start),
                   ObjectKinds[Object.Contents], Object.Count);
     if (Object.Contents == StackObject::References && Object.Count > 1)
       OS << ", stride " << Object.Stride;
-    OS << (Layout.empty() ? "" : ", layout ") << Layout << '\n';
+    OS << '\n';
   }
   for (const Site &S : F.Frame.Sites)
     printSite(OS, T, S);
@@ -100,13 +100,11 @@ void writeFunction(json::OStream &J, const Table &T,
       J.attribute(registerName(T, S.Register), S.BytesBelowCFA);
   });
   J.attributeArray("objects", [&] {
-    for (auto [Object, Layout] : zip_equal(F.Frame.Objects, F.Layouts))
-      J.value(json::Object{
-          {"kind", ObjectKinds[Object.Contents]},
-          {"start", locationName(T, Object.Start)},
-          {"count", Object.Count},
-          {"stride", Object.Stride},
-          {"layout", Layout.empty() ? json::Value(nullptr) : asText(Layout)}});
+    for (const StackObject &Object : F.Frame.Objects)
+      J.value(json::Object{{"kind", ObjectKinds[Object.Contents]},
+                           {"start", locationName(T, Object.Start)},
+                           {"count", Object.Count},
+                           {"stride", Object.Stride}});
   });
   J.attributeArray("sites", [&] {
     for (const Site &S : F.Frame.Sites)

@@ -40,11 +40,6 @@ Expected<DescribedFunction> readFunction(const Image &Memory, uint64_t Code,
     return createStringError("the record of '" + Result.Name +
                              "' is malformed");
   Result.Frame = std::move(Decoded.Value);
-  for (const frametable::StackObject &Object : Result.Frame.Objects)
-    Result.Layouts.push_back(Object.Contents ==
-                                     frametable::StackObject::Described
-                                 ? Memory.nameOf(Record + Object.LayoutOffset)
-                                 : "");
   return Result;
 }
 

@@ -13,8 +13,6 @@ struct DescribedFunction {
   /// In a relocatable file, from the start of its section.
   uint64_t Address = 0;
   frametable::Function Frame;
-  /// For each of the frame's objects, the name of its layout if it has one.
-  std::vector<std::string> Layouts;
 };
 
 struct Table {

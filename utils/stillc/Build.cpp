@@ -15,6 +15,8 @@ std::vector<std::string> pluginOptions(const Options &Request) {
   std::vector<std::string> Result;
   if (Request.Roots != RootModes.front())
     Result.push_back("-stillpoint-roots=" + Request.Roots);
+  if (Request.Links && !Request.SharedRuntime && !Request.LTO)
+    Result.emplace_back("-stillpoint-static-runtime");
   if (Request.TablesOnly)
     Result.emplace_back("-stillpoint-tables-only");
   if (!Request.TableFormat.empty())

@@ -1,0 +1,69 @@
+// Declares the passes. Each is described at the top of its own file.
+#ifndef STILLPOINT_PASSES_PASSES_H
+#define STILLPOINT_PASSES_PASSES_H
+
+#include "support/Diagnostics.h"
+#include "support/Marks.h"
+
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PassManager.h"
+
+namespace stillpoint {
+
+/// True of a managed definition that is still to be lowered.
+inline bool isPending(const llvm::Function &F) {
+  return !F.isDeclaration() && isManaged(F) && !isLowered(F);
+}
+
+/// A list, so that a pass may add and replace functions as it goes.
+inline llvm::SmallVector<llvm::Function *> pendingFunctions(llvm::Module &M) {
+  return llvm::to_vector(
+      llvm::make_pointer_range(llvm::make_filter_range(M, isPending)));
+}
+
+/// Those that have not been through the passes that precede optimisation.
+inline llvm::SmallVector<llvm::Function *> freshFunctions(llvm::Module &M) {
+  llvm::SmallVector<llvm::Function *> Fresh = pendingFunctions(M);
+  llvm::erase_if(Fresh, [](const llvm::Function *F) {
+    return F->hasFnAttribute(attribute::Prepared);
+  });
+  return Fresh;
+}
+
+inline bool shouldRun(const llvm::Module &M) { return !wasRefused(M); }
+inline bool shouldRun(const llvm::Function &F) {
+  return isPending(F) && !F.hasFnAttribute(attribute::Glue) &&
+         !wasRefused(*F.getParent());
+}
+
+/// Runs Derived::transform, which says whether it changed anything.
+template <typename Derived, typename Unit>
+class ManagedPass : public llvm::PassInfoMixin<Derived> {
+public:
+  llvm::PreservedAnalyses run(Unit &IR, llvm::AnalysisManager<Unit> &Analyses) {
+    return shouldRun(IR) && Derived::transform(IR, Analyses)
+               ? llvm::PreservedAnalyses::none()
+               : llvm::PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+
+private:
+  ManagedPass() = default;
+  friend Derived;
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are class names.
+#define STILLPOINT_PASS(CLASS, UNIT)                                           \
+  struct CLASS : ManagedPass<CLASS, UNIT> {                                    \
+    CLASS() {}                                                                 \
+    static bool transform(UNIT &, llvm::AnalysisManager<UNIT> &);              \
+  };
+// NOLINTEND(bugprone-macro-parentheses)
+#define MODULE_PASS(NAME, CLASS) STILLPOINT_PASS(CLASS, llvm::Module)
+#define FUNCTION_PASS(NAME, CLASS) STILLPOINT_PASS(CLASS, llvm::Function)
+#include "Passes.def"
+#undef STILLPOINT_PASS
+
+} // namespace stillpoint
+
+#endif

@@ -1,0 +1,176 @@
+// A module is prepared before LLVM optimises it, and lowered as late as can be:
+// after linking, and just before code generation. Both steps skip functions
+// that have had them, so any chain of tools gives the same result.
+
+#include "Pipeline.h"
+#include "Passes.h"
+#include "emit/Strategy.h"
+#include "support/Layouts.h"
+#include "support/Settings.h"
+
+#include "llvm/IR/Verifier.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+
+static cl::opt<bool> VerifyLowered("stillpoint-verify", cl::Hidden,
+                                   cl::desc("Verify the IR after lowering"));
+
+template <typename... Pass>
+static void addFunctionPasses(ModulePassManager &Passes) {
+  FunctionPassManager Each;
+  (Each.addPass(Pass()), ...);
+  Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Each)));
+}
+
+static void addPreparation(ModulePassManager &Passes) {
+  Passes.addPass(AdoptPass());
+  Passes.addPass(RecoverReferencesPass());
+  Passes.addPass(CheckPass());
+  Passes.addPass(SplitCoroutinesPass());
+  Passes.addPass(ProtectPass());
+}
+
+static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
+  if (Chosen.isTablesOnly()) {
+    Passes.addPass(InferLeavesPass());
+    addFunctionPasses<RepairAddressesPass>(Passes);
+    Passes.addPass(LowerTailCallsPass());
+    addFunctionPasses<RootStackObjectsPass, RewriteStatepointsPass>(Passes);
+  } else {
+    addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass>(Passes);
+    Passes.addPass(PlacePollsPass());
+    Passes.addPass(InferLeavesPass());
+    addFunctionPasses<RepairAddressesPass, InlineAllocationsPass,
+                      InsertBarriersPass, GuardJumpsPass>(Passes);
+    Passes.addPass(LowerTailCallsPass());
+    Passes.addPass(WrapNativeCallsPass());
+    addFunctionPasses<RootStackObjectsPass, RewriteStatepointsPass>(Passes);
+    Passes.addPass(GuardEntriesPass());
+  }
+  if (Chosen.Heap != Collector::OCaml)
+    Passes.addPass(RegisterModulePass());
+  Passes.addPass(SealPass());
+  if (VerifyLowered)
+    Passes.addPass(VerifierPass());
+}
+
+namespace {
+
+/// All that is left to do to a module.
+struct LowerPass : PassInfoMixin<LowerPass> {
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    ModulePassManager Prepare;
+    addPreparation(Prepare);
+    Prepare.addPass(ReleasePass());
+    Prepare.run(M, Analyses);
+    for (Function &F : M)
+      if (F.hasAvailableExternallyLinkage() && isManaged(F))
+        F.deleteBody();
+
+    ModulePassManager Lower;
+    addLowering(Lower, Settings::of(M));
+    Lower.run(M, Analyses);
+    // The tool goes on to generate code before it reports failure.
+    if (wasRefused(M))
+      for (Function &F : M)
+        if (!F.isDeclaration()) {
+          F.deleteBody();
+          F.setComdat(nullptr);
+        }
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+};
+
+} // namespace
+
+static bool parsePass(StringRef Name, ModulePassManager &Passes,
+                      ArrayRef<PassBuilder::PipelineElement>) {
+  if (Name == "stillpoint") {
+    Passes.addPass(LowerPass());
+    return true;
+  }
+  if (Name == "stillpoint-prepare") {
+    addPreparation(Passes);
+    return true;
+  }
+#define MODULE_PASS(NAME, CLASS)                                               \
+  if (Name == (NAME)) {                                                        \
+    Passes.addPass(CLASS());                                                   \
+    return true;                                                               \
+  }
+#include "Passes.def"
+  return false;
+}
+
+static bool parseFunctionPass(StringRef Name, FunctionPassManager &Passes,
+                              ArrayRef<PassBuilder::PipelineElement>) {
+#define FUNCTION_PASS(NAME, CLASS)                                             \
+  if (Name == (NAME)) {                                                        \
+    Passes.addPass(CLASS());                                                   \
+    return true;                                                               \
+  }
+#include "Passes.def"
+  return false;
+}
+
+void registerPasses(PassBuilder &Builder) {
+  registerStrategy();
+  Builder.registerPipelineParsingCallback(parsePass);
+  Builder.registerPipelineParsingCallback(parseFunctionPass);
+
+  auto Prepare = [](ModulePassManager &Passes, OptimizationLevel) {
+    addPreparation(Passes);
+  };
+  Builder.registerPipelineStartEPCallback(Prepare);
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(SimplifyPass());
+      });
+
+  // A linker never calls the plugin between its optimiser and code generation.
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Prepare);
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(LowerPass());
+      });
+  Builder.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel,
+         ThinOrFullLTOPhase Phase) {
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+          addPreparation(Passes);
+      });
+  Builder.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
+                                             OptimizationLevel,
+                                             ThinOrFullLTOPhase Phase) {
+    if (Phase == ThinOrFullLTOPhase::ThinLTOPostLink)
+      Passes.addPass(LowerPass());
+    else
+      Passes.addPass(ReleasePass());
+  });
+}
+
+bool lowerModule(Module &M, TargetMachine &Machine) {
+  LoopAnalysisManager LoopAnalyses;
+  FunctionAnalysisManager FunctionAnalyses;
+  CGSCCAnalysisManager ComponentAnalyses;
+  ModuleAnalysisManager ModuleAnalyses;
+  PassBuilder Builder(&Machine);
+  Builder.registerModuleAnalyses(ModuleAnalyses);
+  Builder.registerCGSCCAnalyses(ComponentAnalyses);
+  Builder.registerFunctionAnalyses(FunctionAnalyses);
+  Builder.registerLoopAnalyses(LoopAnalyses);
+  Builder.crossRegisterProxies(LoopAnalyses, FunctionAnalyses,
+                               ComponentAnalyses, ModuleAnalyses);
+  if (M.getTargetTriple().empty())
+    M.setTargetTriple(Machine.getTargetTriple());
+  LowerPass::run(M, ModuleAnalyses);
+  return !wasRefused(M);
+}
+
+} // namespace stillpoint

@@ -1,0 +1,22 @@
+// What opt, llc, clang and lld call when they load Stillpoint.so.
+
+#include "Pipeline.h"
+#include "emit/Strategy.h"
+
+#include "llvm/Plugins/PassPlugin.h"
+
+using namespace llvm;
+
+/// Returns true to say that no code is to be generated.
+static bool beforeCodeGeneration(Module &M, TargetMachine &Machine,
+                                 CodeGenFileType, raw_pwrite_stream &) {
+  return !stillpoint::lowerModule(M, Machine);
+}
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  // The IR verifier asks for the strategy before any pipeline is built.
+  stillpoint::registerStrategy();
+  return {LLVM_PLUGIN_API_VERSION, "Stillpoint", STILLPOINT_VERSION,
+          stillpoint::registerPasses, beforeCodeGeneration};
+}

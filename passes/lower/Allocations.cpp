@@ -1,0 +1,389 @@
+// Inlines allocation as a bump of the thread's cursor; see contract.h.
+//
+// Neighbouring allocations of constant size share one bump. Fields that are
+// stored before anything could look at them are not zeroed, and stores that no
+// safepoint precedes are marked as needing no barrier.
+
+#include "Passes.h"
+#include "support/Allocation.h"
+#include "support/Calls.h"
+#include "support/Markers.h"
+#include "support/Places.h"
+#include "support/Runtime.h"
+#include "support/Settings.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+namespace {
+
+struct SmallObject {
+  Allocation Request;
+  uint64_t Bytes;
+  /// The bytes that the program writes before they can be seen.
+  BitVector Written;
+};
+
+/// Objects with no safepoint between them.
+using Neighbours = SmallVector<SmallObject>;
+
+/// Follows a run of instructions from an allocation to the next safepoint.
+class NeighbourScan {
+public:
+  explicit NeighbourScan(SmallVectorImpl<Neighbours> &Groups)
+      : Groups(Groups) {}
+
+  void visit(Instruction &I) {
+    if (std::optional<Allocation> Request = Allocation::match(&I))
+      if (std::optional<uint64_t> Bytes = Request->inlineBytes())
+        return add(*Request, *Bytes);
+    if (IndexOf.empty())
+      return;
+    if (isSafepoint(I))
+      return IndexOf.clear();
+    if (auto *Store = dyn_cast<StoreInst>(&I))
+      visitStore(*Store);
+    else if (isa<CallBase>(I) || I.mayWriteToMemory())
+      visitOther(I);
+    else if (I.mayReadFromMemory())
+      IsUnseen &= IsPrivate &&
+                  !isa<SelectInst, PHINode>(objectOf(I.getOperand(0))) &&
+                  !IndexOf.contains(objectOf(I.getOperand(0)));
+  }
+
+private:
+  void add(const Allocation &Request, uint64_t Bytes) {
+    Total += WordBytes + Bytes;
+    if (IndexOf.empty() || !IsUnseen || Total > STILL_MAX_INLINE_BYTES ||
+        !isa<Constant>(Request.Tag) || !isa<CallInst>(Request.Call)) {
+      Groups.emplace_back();
+      IndexOf.clear();
+      Total = WordBytes + Bytes;
+      IsUnseen = IsPrivate = true;
+    }
+    IndexOf[Request.Call] = Groups.back().size();
+    Groups.back().push_back({Request, Bytes, BitVector(Bytes)});
+  }
+
+  void visitStore(StoreInst &Store) {
+    const DataLayout &DL = Store.getDataLayout();
+    Value *Stored = Store.getValueOperand();
+    Place Target = Place::of(Store.getPointerOperand(), DL);
+    auto Entry = IndexOf.find(Target.Object);
+    bool MayPublish = holdsReferences(Stored->getType());
+    if (Entry == IndexOf.end()) {
+      IsUnseen &= !MayPublish;
+      return;
+    }
+    IsPrivate &= !MayPublish || !isa<Instruction>(Stored) ||
+                 (isReference(Stored) && !IndexOf.contains(objectOf(Stored)));
+    setMark(Store, metadata::Initializing);
+    BitVector &Written = Groups.back()[Entry->second].Written;
+    TypeSize Bytes = DL.getTypeStoreSize(Stored->getType());
+    if (IsUnseen && Target.Offset && *Target.Offset >= 0 && Bytes.isFixed() &&
+        *Target.Offset + Bytes <= Written.size())
+      Written.set(*Target.Offset, *Target.Offset + Bytes);
+  }
+
+  void visitOther(Instruction &I) {
+    if (isHiddenWrite(&I) && IndexOf.contains(objectOf(I.getOperand(0))))
+      setMark(I, metadata::Initializing);
+    bool IsInert = (isa<IntrinsicInst>(I) || isHeaderQuery(I)) &&
+                   !I.mayReadOrWriteMemory();
+    IsUnseen &= IsInert;
+  }
+
+  SmallVectorImpl<Neighbours> &Groups;
+  SmallDenseMap<Value *, unsigned> IndexOf;
+  uint64_t Total = 0;
+  /// Nothing has read the group's objects, or let another thread do so.
+  bool IsUnseen = true;
+  /// No load can have given a pointer to one of them.
+  bool IsPrivate = true;
+};
+
+class AllocationBuilder : public RuntimeBuilder {
+public:
+  explicit AllocationBuilder(CallBase &Call)
+      : RuntimeBuilder(&Call), Original(Call) {}
+
+  void allocate(const Neighbours &Group) {
+    uint64_t Total = 0;
+    for (const SmallObject &Object : Group)
+      Total += WordBytes + Object.Bytes;
+    Value *End = bump(getInt64(Total));
+    for (const SmallObject &Small : Group) {
+      Total -= WordBytes;
+      Value *Object = referenceAt(CreateSub(End, getInt64(Total)));
+      Total -= Small.Bytes;
+      storeHeader(Object, header(Small.Request, getInt64(Small.Bytes)));
+      zeroUnwritten(Object, Small.Written);
+      std::optional<KnownLayout> Layout = Small.Request.knownLayout();
+      if (Layout && Layout->ElementSize)
+        CreateStore(Small.Request.Count, offset(Object, Layout->CountOffset));
+      Object->takeName(Small.Request.Call);
+      Small.Request.Call->replaceAllUsesWith(Object);
+    }
+    for (const SmallObject &Small : Group)
+      eraseCall(*Small.Request.Call);
+  }
+
+  /// The call stays, for sizes that are too large.
+  void allocateVariable(const Allocation &Request) {
+    Value *Limit = getInt64(STILL_MAX_INLINE_BYTES - (3 * WordBytes));
+    auto [Bytes, Factors] =
+        Request.Layout ? layoutBytes(Request)
+                       : std::pair(prefixBytes(Request),
+                                   CreateOr(Request.References, Request.Bytes));
+    Bytes = CreateAnd(CreateAdd(Bytes, getInt64(WordBytes - 1)), -WordBytes);
+    PHINode *Result = branchAround(
+        CreateAnd(CreateICmpULE(Bytes, Limit), CreateICmpULE(Factors, Limit)));
+    Value *Spare = getInt64(0);
+    if (Request.Layout)
+      Spare = CreateMul(
+          CreateAnd(layoutField(Request.Layout, offsetof(StillLayout, flags)),
+                    STILL_LAYOUT_ALIGN_16),
+          getInt64(WordBytes));
+    Value *End = bump(CreateAdd(CreateAdd(Bytes, getInt64(WordBytes)), Spare));
+    Value *Start = CreateSub(End, Bytes);
+    if (Spare != getInt64(0)) {
+      // The spare word is first or last. The object overwrites the other.
+      Value *Filler = getInt64(STILL_FILLER_HEADER);
+      storeHeader(referenceAt(CreateSub(Start, Spare)), Filler);
+      storeHeader(referenceAt(End), Filler);
+      Start = CreateAnd(Start, CreateNot(Spare));
+    }
+    Value *Object = referenceAt(Start);
+    CreateMemSet(Object, getInt8(0), Bytes, Align(WordBytes));
+    if (Request.Layout)
+      storeCount(Object, Request);
+    storeHeader(Object, header(Request, Bytes));
+    Result->addIncoming(Object, GetInsertBlock());
+  }
+
+private:
+  static void eraseCall(CallBase &Call) {
+    if (auto *Invoke = dyn_cast<InvokeInst>(&Call)) {
+      BranchInst::Create(Invoke->getNormalDest(), Call.getIterator());
+      Invoke->getUnwindDest()->removePredecessor(Call.getParent(), true);
+    }
+    Call.eraseFromParent();
+  }
+
+  /// Moves to a new path, taken in place of the call if \p IsSmall.
+  PHINode *branchAround(Value *IsSmall) {
+    BasicBlock *Head = Original.getParent();
+    BasicBlock *Large = Head->splitBasicBlock(&Original, "large");
+    BasicBlock *Join = isa<InvokeInst>(Original)
+                           ? cast<InvokeInst>(Original).getNormalDest()
+                           : Large->splitBasicBlock(Original.getNextNode());
+    auto *Small =
+        BasicBlock::Create(Context, "small", Head->getParent(), Large);
+    Head->getTerminator()->eraseFromParent();
+    SetInsertPoint(Head);
+    CreateCondBr(IsSmall, Small, Large,
+                 MDBuilder(Context).createLikelyBranchWeights());
+    auto *Result = PHINode::Create(Original.getType(), 2, "", Join->begin());
+    Original.replaceAllUsesWith(Result);
+    Result->addIncoming(&Original, Large);
+    SetInsertPoint(Small);
+    SetInsertPoint(CreateBr(Join));
+    return Result;
+  }
+
+  /// Takes \p Bytes, and returns the address of their end.
+  Value *bump(Value *Bytes) {
+    auto Advanced = [&] {
+      return CreateAdd(loadThread(ThreadField::Cursor, getInt64Ty()), Bytes);
+    };
+    Value *Usual = Advanced();
+    Instruction *Join = beginRarely(
+        CreateICmpUGT(Usual, loadThread(ThreadField::Limit, getInt64Ty())),
+        "refill");
+    BasicBlock *Head = GetInsertBlock()->getSinglePredecessor();
+    refill(Bytes);
+    Value *Refilled = Advanced();
+    BasicBlock *Slow = GetInsertBlock();
+    SetInsertPoint(Join);
+    PHINode *End = CreatePHI(getInt64Ty(), 2, "end");
+    End->addIncoming(Usual, Head);
+    End->addIncoming(Refilled, Slow);
+    storeThread(ThreadField::Cursor, End);
+    return End;
+  }
+
+  /// The handler for running out of memory may raise.
+  void refill(Value *Bytes) {
+    CallInst *Call = callSafepointStub("still_refill_stub", Bytes);
+    auto *Invoke = dyn_cast<InvokeInst>(&Original);
+    if (!Invoke)
+      return;
+    BasicBlock *From = Call->getParent();
+    BasicBlock *Pad = Invoke->getUnwindDest();
+    SetInsertPoint(changeToInvokeAndSplitBasicBlock(Call, Pad)->begin());
+    for (PHINode &Phi : Pad->phis())
+      Phi.addIncoming(Phi.getIncomingValueForBlock(Invoke->getParent()), From);
+  }
+
+  /// Where a bare address would be an immediate, the root is a tagged one.
+  Value *referenceAt(Value *Address) {
+    uint64_t Tag = Settings::of(module()).Encoding.leastTag();
+    Value *Tagged = Tag ? CreateAdd(Address, getInt64(Tag)) : Address;
+    return offset(CreateIntToPtr(Tagged, referenceType(Context)), -Tag);
+  }
+
+  void storeHeader(Value *Object, Value *Header) {
+    CreateStore(Header, offset(Object, -WordBytes));
+  }
+
+  void zeroUnwritten(Value *Object, const BitVector &Written) {
+    for (int Begin = Written.find_first_unset(); Begin >= 0;) {
+      int End = Written.find_next(Begin);
+      uint64_t First = alignDown(Begin, WordBytes);
+      uint64_t Last = alignTo(End < 0 ? Written.size() : End, WordBytes);
+      CreateMemSet(offset(Object, First), getInt8(0), Last - First,
+                   Align(WordBytes));
+      Begin = Written.find_next_unset(Last - 1);
+    }
+  }
+
+  Value *loadLayout(Value *Layout, uint64_t Offset, Type *T) {
+    if (auto *Known = dyn_cast<Constant>(Layout))
+      if (Constant *Field = ConstantFoldLoadFromConstPtr(
+              Known, T, APInt(64, Offset), module().getDataLayout()))
+        return Field;
+    return CreateLoad(T, offset(Layout, Offset));
+  }
+
+  Value *layoutField(Value *Layout, uint64_t Offset) {
+    return CreateZExt(loadLayout(Layout, Offset, getInt32Ty()), getInt64Ty());
+  }
+
+  Value *elementOf(const Allocation &Request) {
+    return loadLayout(Request.Layout, offsetof(StillLayout, element),
+                      getPtrTy());
+  }
+
+  Value *prefixBytes(const Allocation &Request) {
+    return CreateAdd(CreateMul(Request.References, getInt64(WordBytes)),
+                     Request.Bytes);
+  }
+
+  /// The size, and a number that is small only if the size has not overflowed.
+  std::pair<Value *, Value *> layoutBytes(const Allocation &Request) {
+    Value *Element = elementOf(Request);
+    Value *HasTail = CreateIsNotNull(Element);
+    Value *Count = CreateSelect(HasTail, Request.Count, getInt64(0));
+    Value *Each = layoutField(CreateSelect(HasTail, Element, Request.Layout),
+                              offsetof(StillLayout, size));
+    return {CreateAdd(layoutField(Request.Layout, offsetof(StillLayout, size)),
+                      CreateMul(Count, Each)),
+            Count};
+  }
+
+  /// With no tail, the count goes where the header is about to.
+  void storeCount(Value *Object, const Allocation &Request) {
+    Value *Offset = CreateSelect(CreateIsNotNull(elementOf(Request)),
+                                 loadLayout(Request.Layout,
+                                            offsetof(StillLayout, count_offset),
+                                            getInt64Ty()),
+                                 getInt64(-WordBytes));
+    CreateStore(Request.Count, CreatePtrAdd(Object, Offset));
+  }
+
+  /// The header's reference mask and flags, if it can do without the layout.
+  static std::optional<uint64_t> maskHeader(const Allocation &Request) {
+    std::optional<KnownLayout> Layout = Request.knownLayout();
+    if (!Layout || Layout->HasCases || Layout->ElementSize ||
+        (Layout->Flags & STILL_LAYOUT_ALIGN_16))
+      return std::nullopt;
+    uint64_t Mask = 0;
+    for (uint64_t Offset : Layout->References) {
+      if (Offset / WordBytes >= STILL_HEADER_REFS_BITS)
+        return std::nullopt;
+      Mask |= uint64_t{1} << (Offset / WordBytes);
+    }
+    return Mask << STILL_HEADER_REFS_SHIFT | STILL_FORM_MASK |
+           (Layout->Flags & STILL_LAYOUT_STARTS ? STILL_HEADER_STARTS : 0);
+  }
+
+  Value *header(const Allocation &Request, Value *Bytes) {
+    static_assert(WordBytes == 1 << STILL_HEADER_WORDS_SHIFT);
+    Value *Tag = CreateShl(Request.Tag, STILL_HEADER_TAG_SHIFT);
+    std::optional<uint64_t> Mask = maskHeader(Request);
+    if (Request.Layout && !Mask)
+      return CreateAdd(CreatePtrToInt(Request.Layout, getInt64Ty()),
+                       CreateOr(Tag, STILL_FORM_LAYOUT));
+    Value *Shape =
+        Mask ? getInt64(*Mask)
+             : CreateOr(CreateShl(Request.References, STILL_HEADER_REFS_SHIFT),
+                        STILL_FORM_PREFIX);
+    return CreateAdd(CreateAdd(Bytes, getInt64(WordBytes)),
+                     CreateOr(Shape, Tag));
+  }
+
+  CallBase &Original;
+};
+
+} // namespace
+
+static void inlineHeaderQuery(CallBase &Query, bool WantsTag) {
+  RuntimeBuilder B(&Query);
+  Value *Header = B.CreateLoad(
+      B.getInt64Ty(), B.offset(Query.getArgOperand(0), -WordBytes), "header");
+  Value *Answer =
+      WantsTag
+          ? B.CreateLShr(Header, STILL_HEADER_TAG_SHIFT)
+          : B.CreateAnd(B.CreateLShr(Header, STILL_HEADER_REFS_SHIFT),
+                        maskTrailingOnes<uint64_t>(STILL_HEADER_REFS_BITS));
+  Query.replaceAllUsesWith(Answer);
+  Query.eraseFromParent();
+}
+
+/// The runtime returns bare addresses, which such an encoding does not trace.
+static void rootAsTagged(CallBase &Call, uint64_t Tag) {
+  SmallVector<Use *> Uses(make_pointer_range(Call.uses()));
+  RuntimeBuilder B(&*pointAfter(&Call));
+  Value *Address = B.CreatePtrToInt(&Call, B.getInt64Ty());
+  Value *Object = B.offset(
+      B.CreateIntToPtr(B.CreateAdd(Address, B.getInt64(Tag)), Call.getType()),
+      -Tag);
+  for (Use *U : Uses)
+    U->set(Object);
+}
+
+bool InlineAllocationsPass::transform(Function &F, FunctionAnalysisManager &) {
+  hoistStaticAllocas(F);
+  isolateInvokeResults(F);
+  SmallVector<Neighbours> Groups;
+  for (BasicBlock &Block : F) {
+    NeighbourScan Scan(Groups);
+    for (Instruction &I : Block)
+      Scan.visit(I);
+  }
+  for (const Neighbours &Group : Groups)
+    AllocationBuilder(*Group.front().Request.Call).allocate(Group);
+
+  uint64_t Tag = Settings::of(*F.getParent()).Encoding.leastTag();
+  for (CallBase *Call : callsIn(F)) {
+    StringRef Name = calleeName(Call);
+    if (std::optional<Allocation> Request = Allocation::match(Call))
+      AllocationBuilder(*Call).allocateVariable(*Request);
+    if (isHeaderQuery(*Call))
+      inlineHeaderQuery(*Call, Name == "still_tag");
+    else if (Tag != 0 && isReference(Call) &&
+             (Name.starts_with("still_alloc") ||
+              Name.starts_with("still_resize") || Name == "still_ephemeron"))
+      rootAsTagged(*Call, Tag);
+  }
+  return true;
+}
+
+} // namespace stillpoint

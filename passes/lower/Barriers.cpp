@@ -1,0 +1,147 @@
+// Puts the write barrier before each write that may change a reference in the
+// heap; contract.h has the sequence. A raw pointer may be into the heap too.
+
+#include "Passes.h"
+#include "support/Markers.h"
+#include "support/Places.h"
+#include "support/Runtime.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+namespace {
+
+class BarrierBuilder : public RuntimeBuilder {
+public:
+  using RuntimeBuilder::RuntimeBuilder;
+
+  /// \p IsWritten, if given, is false of a lane that a mask leaves alone.
+  void logSlot(Value *Slot, Value *IsWritten = nullptr) {
+    constexpr uint64_t SlotsPerWord = 64;
+    Instruction *Write = &*GetInsertPoint();
+    Value *Address = CreatePtrToInt(Slot, getInt64Ty());
+    Value *Offset = heapOffset(Address);
+    Value *IsInHeap = CreateICmpULT(Offset, heap(offsetof(StillHeap, size)));
+    beginUsually(IsWritten ? CreateLogicalAnd(IsWritten, IsInHeap) : IsInHeap,
+                 "barrier");
+    Value *Index = CreateLShr(Offset, Log2_64(WordBytes));
+    LoadInst *Bits = CreateLoad(
+        getInt64Ty(),
+        CreateGEP(getInt64Ty(),
+                  CreateIntToPtr(heap(offsetof(StillHeap, logged)), getPtrTy()),
+                  CreateLShr(Offset, Log2_64(WordBytes * SlotsPerWord))));
+    Bits->setAtomic(AtomicOrdering::Monotonic);
+    beginRarely(
+        CreateIsNull(CreateAnd(
+            Bits, CreateShl(getInt64(1), CreateAnd(Index, SlotsPerWord - 1)))),
+        "log");
+    callLeafStub("still_log_stub", Address);
+    SetInsertPoint(Write);
+  }
+
+  void logRange(Value *Start, Value *Bytes) {
+    beginUsually(CreateICmpULT(heapOffset(CreatePtrToInt(Start, getInt64Ty())),
+                               heap(offsetof(StillHeap, size))),
+                 "barrier");
+    callLeaf("still_log_range", {CreatePointerCast(Start, getPtrTy()),
+                                 CreateZExtOrTrunc(Bytes, getInt64Ty())});
+  }
+
+  /// Other threads must not see an object before its header and fields.
+  void orderAfterInitialization(Instruction &Write) {
+    // x86-64 keeps stores in order; the barrier's branch restrains LLVM.
+    if (module().getTargetTriple().isX86())
+      return;
+    if (auto *Store = dyn_cast<StoreInst>(&Write);
+        Store && isReference(Store->getValueOperand()) &&
+        Store->getAlign() >= WordBytes) {
+      if (!isReleaseOrStronger(Store->getOrdering()))
+        Store->setAtomic(AtomicOrdering::Release);
+      return;
+    }
+    SetInsertPoint(&Write);
+    CreateFence(AtomicOrdering::Release);
+  }
+
+private:
+  Value *heap(uint64_t Field) {
+    Type *Words = ArrayType::get(getInt64Ty(), sizeof(StillHeap) / WordBytes);
+    LoadInst *Load =
+        CreateLoad(getInt64Ty(), offset(variable("still_heap", Words), Field));
+    Load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Context, {}));
+    return Load;
+  }
+
+  Value *heapOffset(Value *Address) {
+    return CreateSub(Address, heap(offsetof(StillHeap, base)));
+  }
+};
+
+} // namespace
+
+static bool writesReferenceLanes(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->mayWriteToMemory() && Call->arg_size() > 1 &&
+         Call->getArgOperand(0)->getType()->isVectorTy() &&
+         holdsReferences(Call->getArgOperand(0)->getType()) &&
+         Call->getArgOperand(1)->getType()->isPtrOrPtrVectorTy();
+}
+
+/// A masked store, scatter or the like: the value, the address and the mask.
+static void logLanes(BarrierBuilder &B, IntrinsicInst &Write) {
+  auto *Lanes = cast<FixedVectorType>(Write.getArgOperand(0)->getType());
+  Value *Address = Write.getArgOperand(1);
+  Value *Mask = Write.getArgOperand(2);
+  Intrinsic::ID Kind = Write.getIntrinsicID();
+  if (Kind != Intrinsic::masked_store && Kind != Intrinsic::masked_scatter) {
+    refuse(Write, describe(Write) + " can be given no write barrier; use "
+                                    "llvm.masked.store or llvm.masked.scatter");
+    return;
+  }
+  for (unsigned Lane = 0; Lane < Lanes->getNumElements(); ++Lane)
+    B.logSlot(Kind == Intrinsic::masked_scatter
+                  ? B.CreateExtractElement(Address, Lane)
+                  : B.offset(Address, Lane * WordBytes),
+              B.CreateExtractElement(Mask, Lane));
+}
+
+static bool mayWriteReferences(Instruction &I) {
+  Value *Written = writtenValue(I);
+  return !I.hasMetadata(metadata::Initializing) &&
+         (isHiddenWrite(&I) || writesReferenceLanes(I) ||
+          (Written && (holdsReferences(Written->getType()) ||
+                       I.hasMetadata(metadata::Union))));
+}
+
+static void insertBarrier(Instruction &Write) {
+  const DataLayout &DL = Write.getDataLayout();
+  BarrierBuilder B(&Write);
+  if (writesReferenceLanes(Write)) {
+    logLanes(B, cast<IntrinsicInst>(Write));
+  } else if (isHiddenWrite(&Write)) {
+    if (!isOutsideHeap(Write.getOperand(0)))
+      B.logRange(Write.getOperand(0), Write.getOperand(2));
+  } else if (Value *Address = accessedAddress(Write); !isOutsideHeap(Address)) {
+    Type *T = accessedType(Write);
+    if (isReference(T) || (T->isVectorTy() && holdsReferences(T)))
+      for (uint64_t At = 0; At < DL.getTypeStoreSize(T); At += WordBytes)
+        B.logSlot(B.offset(Address, At));
+    else
+      B.logRange(Address, B.getInt64(DL.getTypeStoreSize(T)));
+  }
+  if (!accessedType(Write) ||
+      !isa<AllocaInst>(objectOf(accessedAddress(Write))))
+    B.orderAfterInitialization(Write);
+}
+
+bool InsertBarriersPass::transform(Function &F, FunctionAnalysisManager &) {
+  SmallVector<Instruction *> Writes(make_pointer_range(
+      make_filter_range(instructions(F), mayWriteReferences)));
+  for (Instruction *Write : Writes)
+    insertBarrier(*Write);
+  return !Writes.empty();
+}
+
+} // namespace stillpoint

@@ -1,0 +1,188 @@
+// Sends each call that may leave managed code through a thunk, which pins the
+// arguments, saves the registers where the walker finds them, and tells the
+// runtime; see contract.h. A callee that may be either is first tested for the
+// marker that precedes a managed function.
+
+#include "Passes.h"
+#include "lower/Glue.h"
+#include "support/Calls.h"
+#include "support/References.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace stillpoint {
+namespace {
+
+struct Crossing {
+  Signature Theirs;
+  /// Null if it arrives in the thread's `callee`.
+  Constant *Callee;
+  CallKind Kind;
+  /// The thunk's.
+  Signature Ours;
+};
+
+class NativeCallWrapper {
+public:
+  explicit NativeCallWrapper(Module &M) : M(M) {}
+
+  void wrap(CallBase &Call, CallKind Kind) {
+    if (Call.isMustTailCall() && needsThunk(Call)) {
+      refuse(Call, "a musttail call with variadic or byval arguments cannot "
+                   "reach native code; mark it \"stillpoint-managed\"");
+      return;
+    }
+    if (Kind == CallKind::Unknown && needsThunk(Call))
+      Kind = CallKind::Native;
+    SmallVector<Value *> Arguments(Call.args());
+    Signature Theirs = Signature::of(Call);
+    Crossing C{Theirs, dyn_cast<GlobalValue>(Call.getCalledOperand()), Kind,
+               Theirs.fixed(map_to_vector(
+                   Arguments, [](Value *V) { return V->getType(); }))};
+    Function *&Wrapper = Wrappers[{Theirs.key(), C.Ours.Type, C.Callee, Kind}];
+    if (!Wrapper) {
+      Wrapper = buildThunk(C);
+      if (Kind == CallKind::Unknown)
+        Wrapper = buildDispatcher(C, *Wrapper);
+    }
+
+    if (!C.Callee)
+      RuntimeBuilder(&Call).storeThread(ThreadField::Callee,
+                                        Call.getCalledOperand());
+    bool MayJump = !Call.hasByValArgument();
+    CallBase *New = replaceCall(Call, Wrapper, Arguments);
+    New->setAttributes(C.Ours.Attributes);
+    if (auto *Plain = dyn_cast<CallInst>(New); Plain && !MayJump)
+      Plain->setTailCall(false);
+  }
+
+private:
+  /// It goes wherever the linker sends a callee that nothing else can name.
+  static void place(GlueBuilder &B, const Crossing &C) {
+    if (auto *Callee = dyn_cast_or_null<Function>(C.Callee);
+        Callee && Callee->hasLocalLinkage())
+      B.function()->setComdat(Callee->getComdat());
+  }
+
+  static std::string nameOf(const Crossing &C, StringRef Role) {
+    return ((C.Callee ? GlobalValue::dropLLVMManglingEscape(C.Callee->getName())
+                      : "indirect") +
+            "." + Role)
+        .str();
+  }
+
+  static Value *calleeOf(GlueBuilder &B, const Crossing &C) {
+    return C.Callee ? C.Callee
+                    : B.loadThread(ThreadField::Callee, B.getPtrTy());
+  }
+
+  static SmallVector<Value *> pinsOf(GlueBuilder &B, const Crossing &C) {
+    SmallVector<Value *> Pins;
+    for (Argument &A : B.function()->args()) {
+      if (Type *Copied = C.Theirs.Attributes.getParamByValType(A.getArgNo()))
+        for (ReferenceRun Run :
+             referenceRuns(Copied, B.module().getDataLayout()))
+          for (uint64_t I = 0; I < Run.Count; ++I)
+            Pins.push_back(B.CreateLoad(
+                B.getPtrTy(), B.offset(&A, Run.Offset + (I * Run.Stride))));
+      else if (isRawPointer(&A))
+        Pins.push_back(&A);
+      else
+        append_range(Pins, extractReferences(&A, B.GetInsertPoint()));
+    }
+    return Pins;
+  }
+
+  Function *buildThunk(const Crossing &C) {
+    GlueBuilder B(M, C.Ours, nameOf(C, "native"));
+    place(B, C);
+    B.function()->addFnAttr("frame-pointer", "all");
+    Instruction *SavesRegisters =
+        B.CreateIntrinsic(Intrinsic::eh_unwind_init, {});
+    B.SetInsertPoint(SavesRegisters);
+    Value *Callee = calleeOf(B, C);
+    SmallVector<Value *> Pins = pinsOf(B, C);
+    AllocaInst *Transition = createSlot(
+        *B.function(),
+        ArrayType::get(B.getInt64Ty(),
+                       (sizeof(StillTransition) / WordBytes) + Pins.size()),
+        "transition");
+    B.CreateStore(B.getInt64(Pins.size()),
+                  B.offset(Transition, offsetof(StillTransition, pin_count)));
+    for (auto [Index, Pin] : enumerate(Pins))
+      B.CreateStore(Pin, B.offset(Transition, sizeof(StillTransition) +
+                                                  (Index * WordBytes)));
+
+    B.SetInsertPoint(SavesRegisters->getParent());
+    StillCallKind Kind = STILL_CALL_NATIVE;
+    if (C.Kind == CallKind::Runtime)
+      Kind = STILL_CALL_RUNTIME;
+    else if (C.Kind == CallKind::Cooperative)
+      Kind = STILL_CALL_COOPERATIVE;
+    Value *Frame = B.readRegister(M.getTargetTriple().isX86() ? "rbp" : "x29");
+    B.callDescribed(
+        "still_enter_native",
+        {Transition, B.CreateIntToPtr(Frame, B.getPtrTy()), B.getInt32(Kind)});
+    B.forwardAndReturn(C.Theirs, Callee, [&](Value *) {
+      B.callLeaf("still_leave_native", Transition);
+    });
+    return B.function();
+  }
+
+  Function *buildDispatcher(const Crossing &C, Function &Thunk) {
+    constexpr uint64_t SmallestPage = 4096;
+    GlueBuilder B(M, C.Ours, nameOf(C, "dispatch"));
+    place(B, C);
+    auto Block = [&](StringRef Name) {
+      return BasicBlock::Create(M.getContext(), Name, B.function());
+    };
+    BasicBlock *Test = Block("test");
+    BasicBlock *Managed = Block("managed");
+    BasicBlock *Native = Block("native");
+    Value *Callee = calleeOf(B, C);
+    // The page before may be unmapped. No managed function starts so early.
+    Value *Address = B.CreateFreeze(B.CreatePtrToInt(Callee, B.getInt64Ty()));
+    B.CreateCondBr(
+        B.CreateIsNull(B.CreateAnd(Address, SmallestPage - WordBytes)), Native,
+        Test);
+    B.SetInsertPoint(Test);
+    Value *Marker = B.CreateAlignedLoad(
+        B.getInt64Ty(),
+        B.CreateIntToPtr(B.CreateSub(Address, B.getInt64(WordBytes)),
+                         B.getPtrTy()),
+        Align(1));
+    B.CreateCondBr(B.CreateICmpEQ(Marker, B.getInt64(STILL_MANAGED_MARKER)),
+                   Managed, Native);
+    for (auto [From, To] : {std::pair<BasicBlock *, Value *>(Managed, Callee),
+                            {Native, &Thunk}}) {
+      B.SetInsertPoint(From);
+      CallInst *Jump = returnCallOf(B, C.Ours, To, B.arguments());
+      Jump->setTailCallKind(isReturnedInRegisters(Jump->getType(), M)
+                                ? CallInst::TCK_MustTail
+                                : CallInst::TCK_Tail);
+      Jump->addFnAttr(Attribute::NoBuiltin);
+    }
+    return B.function();
+  }
+
+  Module &M;
+  std::map<std::tuple<Signature::Key, Type *, Constant *, CallKind>, Function *>
+      Wrappers;
+};
+
+} // namespace
+
+bool WrapNativeCallsPass::transform(Module &M, ModuleAnalysisManager &) {
+  NativeCallWrapper Wrapper(M);
+  for (Function *F : pendingFunctions(M))
+    if (!F->hasFnAttribute(attribute::Glue))
+      for (CallBase *Call : callsIn(*F))
+        if (CallKind Kind = classifyCall(*Call);
+            Kind != CallKind::Leaf && Kind != CallKind::Managed)
+          Wrapper.wrap(*Call, Kind);
+  return true;
+}
+
+} // namespace stillpoint

@@ -1,0 +1,152 @@
+// Gives a module the constructor and destructor that tell the runtime about the
+// frametable's index and about the globals that hold references.
+
+#include "Passes.h"
+#include "emit/Strategy.h"
+#include "emit/TableWriter.h"
+#include "roots/StackObjects.h"
+#include "support/Layouts.h"
+#include "support/Runtime.h"
+#include "support/Settings.h"
+
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+
+static Function *defineHelper(Module &M, Type *Result, const Twine &Name) {
+  Function *F = Function::Create(FunctionType::get(Result, false),
+                                 GlobalValue::InternalLinkage, Name, M);
+  F->addFnAttr(attribute::Prepared);
+  BasicBlock::Create(M.getContext(), "", F);
+  return F;
+}
+
+namespace {
+
+/// Collects a module's StillGlobal entries.
+class GlobalList {
+public:
+  explicit GlobalList(Module &M) : M(M), B(M.getContext()) {}
+
+  void add(GlobalVariable &Global) {
+    const DataLayout &DL = M.getDataLayout();
+    Type *T = Global.getValueType();
+    if (Constant *Layout = markedLayout(Global.getMetadata(metadata::Layout))) {
+      std::optional<KnownLayout> Known = KnownLayout::read(Layout, DL);
+      uint64_t Each = Known ? Known->Size : 0;
+      if (Each == 0 && T->isArrayTy())
+        Each = DL.getTypeAllocSize(T->getArrayElementType());
+      addEntry(Global, 0, Layout, Each ? DL.getTypeAllocSize(T) / Each : 1);
+      return;
+    }
+    for (const ReferenceRun &Run : referenceRuns(T, DL)) {
+      Constant *&Layout = Strides[Run.Stride];
+      if (!Layout)
+        Layout = defineConstant(M, layoutValue(M, Run.Stride, {{0}}),
+                                "still.layout");
+      addEntry(Global, Run.Offset, Layout, Run.Count);
+    }
+  }
+
+  /// The start and end of the list.
+  std::pair<Constant *, Constant *> define() {
+    Constant *Null = ConstantPointerNull::get(B.getPtrTy());
+    if (Entries.empty())
+      return {Null, Null};
+    auto *T = ArrayType::get(Entries.front()->getType(), Entries.size());
+    Constant *List =
+        defineConstant(M, ConstantArray::get(T, Entries), "still.globals");
+    return {List, ConstantExpr::getGetElementPtr(T, List, B.getInt64(1))};
+  }
+
+private:
+  void addEntry(GlobalVariable &Global, uint64_t Offset, Constant *Layout,
+                uint64_t Count) {
+    Constant *Address = ConstantPointerNull::get(B.getPtrTy());
+    Constant *Locate = Address;
+    if (Global.isThreadLocal()) {
+      Function *F = defineHelper(M, B.getPtrTy(), "still.locate");
+      B.SetInsertPoint(&F->front());
+      B.CreateRet(B.CreatePointerCast(
+          B.offset(B.CreateThreadLocalAddress(&Global), Offset), B.getPtrTy()));
+      Locate = F;
+    } else {
+      Address = ConstantExpr::getPointerCast(
+          ConstantExpr::getGetElementPtr(B.getInt8Ty(), &Global,
+                                         B.getInt64(Offset)),
+          B.getPtrTy());
+    }
+    Entries.push_back(
+        ConstantStruct::getAnon({Address, Locate, Layout, B.getInt64(Count)}));
+  }
+
+  Module &M;
+  RuntimeBuilder B;
+  DenseMap<uint64_t, Constant *> Strides;
+  SmallVector<Constant *> Entries;
+};
+
+} // namespace
+
+/// One defined elsewhere may be native code's, which registers nothing.
+static bool needsEntry(const GlobalVariable &Global) {
+  return isRootGlobal(Global) && !Global.hasExternalWeakLinkage() &&
+         !Global.hasDLLImportStorageClass() &&
+         (!Global.isDeclarationForLinker() || !Global.use_empty());
+}
+
+static Constant *describeModule(Module &M, ArrayRef<GlobalVariable *> Roots) {
+  GlobalList Globals(M);
+  for (GlobalVariable *Global : Roots) {
+    if (!Global->isDeclaration())
+      Global->setAlignment(std::max(M.getDataLayout().getPreferredAlign(Global),
+                                    Align(WordBytes)));
+    // The list must not name a symbol that goes with a discarded group.
+    if (Global->hasLocalLinkage() && Global->hasComdat() &&
+        Global->getComdat()->getName() != Global->getName())
+      Global->setComdat(nullptr);
+    if (!dropsRoots())
+      Globals.add(*Global);
+  }
+  auto [GlobalsBegin, GlobalsEnd] = Globals.define();
+  auto [IndexBegin, IndexEnd] = declareIndexBounds(M);
+  Settings Chosen = Settings::of(M);
+  IRBuilder<> B(M.getContext());
+  uint32_t Mode = Chosen.Roots;
+  if (any_of(M, hasAmbiguousObjects))
+    Mode |= STILL_MODULE_AMBIGUOUS;
+  return defineConstant(
+      M,
+      ConstantStruct::getAnon({B.getInt32(STILL_CONTRACT_VERSION),
+                               B.getInt32(Mode),
+                               B.getInt64(Chosen.Encoding.word()), IndexBegin,
+                               IndexEnd, GlobalsBegin, GlobalsEnd}),
+      "still.module");
+}
+
+bool RegisterModulePass::transform(Module &M, ModuleAnalysisManager &) {
+  SmallVector<GlobalVariable *> Roots(
+      make_pointer_range(make_filter_range(M.globals(), needsEntry)));
+  if (pendingFunctions(M).empty() &&
+      (Roots.empty() || M.getNamedMetadata(metadata::Registered)))
+    return false;
+  M.getOrInsertNamedMetadata(metadata::Registered);
+  Constant *Description = describeModule(M, Roots);
+  auto Caller = [&](StringRef Name) {
+    Function *F = defineHelper(M, Type::getVoidTy(M.getContext()),
+                               "still." + Name.drop_front(strlen("still_")));
+    RuntimeBuilder B(&F->front());
+    B.callLeaf(Name, Description);
+    B.CreateRetVoid();
+    return F;
+  };
+  // Before the program's own constructors, and after its destructors.
+  constexpr int Priority = 1;
+  appendToGlobalCtors(M, Caller("still_register_module"), Priority);
+  appendToGlobalDtors(M, Caller("still_unregister_module"), Priority);
+  return true;
+}
+
+} // namespace stillpoint

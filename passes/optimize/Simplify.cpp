@@ -1,0 +1,184 @@
+// Runs beside InstCombine, and does what LLVM cannot know to be right: folds
+// headers, turns objects that never escape into registers, types copies that
+// inlining has exposed, and makes a branch of a raise that is caught at once.
+
+#include "Passes.h"
+#include "prepare/Steps.h"
+#include "support/Allocation.h"
+#include "support/Calls.h"
+#include "support/Markers.h"
+#include "support/Places.h"
+#include "support/Settings.h"
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace stillpoint {
+
+static constexpr uint64_t TagMask = (1U << STILL_HEADER_TAG_BITS) - 1;
+
+/// The tag of \p Object, if it has just been made or is a constant.
+static Value *knownTag(Value *Object, IRBuilder<> &B, const DataLayout &DL) {
+  if (std::optional<Allocation> Made = Allocation::match(Object))
+    return B.CreateAnd(Made->Tag, TagMask);
+  if (auto *Static = dyn_cast<Constant>(Object))
+    if (Constant *Header = ConstantFoldLoadFromConstPtr(
+            Static, B.getInt64Ty(), APInt(64, -WordBytes), DL))
+      return B.CreateLShr(Header, STILL_HEADER_TAG_SHIFT);
+  return nullptr;
+}
+
+/// Lets a match on what several branches have just built become their jumps.
+static Value *mergedTag(PHINode &Objects, IRBuilder<> &B) {
+  SmallVector<Value *> Tags;
+  for (Value *Object : Objects.incoming_values()) {
+    std::optional<Allocation> Made = Allocation::match(Object);
+    if (Made ? !isa<ConstantInt>(Made->Tag) : !isa<Constant>(Object))
+      return nullptr;
+    Tags.push_back(knownTag(Object, B, Objects.getDataLayout()));
+    if (!Tags.back())
+      return nullptr;
+  }
+  auto *Merged = PHINode::Create(B.getInt64Ty(), Tags.size(), "tag",
+                                 Objects.getIterator());
+  for (auto [Tag, From] : zip(Tags, Objects.blocks()))
+    Merged->addIncoming(Tag, From);
+  return Merged;
+}
+
+static bool foldHeaderQuery(CallBase &Query, bool WantsTag) {
+  IRBuilder<> B(&Query);
+  Value *Object = Query.getArgOperand(0);
+  Value *Answer = nullptr;
+  if (auto *Objects = dyn_cast<PHINode>(Object); Objects && WantsTag)
+    Answer = mergedTag(*Objects, B);
+  else if (WantsTag)
+    Answer = knownTag(Object, B, Query.getDataLayout());
+  else if (std::optional<Allocation> Made = Allocation::match(Object))
+    Answer = Made->References;
+  if (!Answer)
+    return false;
+  Query.replaceAllUsesWith(Answer);
+  Query.eraseFromParent();
+  return true;
+}
+
+/// Gives each field of an object a variable, if fields are all that is used.
+static bool replaceWithVariables(const Allocation &Object,
+                                 SmallVectorImpl<AllocaInst *> &Variables) {
+  std::optional<uint64_t> Bytes = Object.inlineBytes();
+  if (!Bytes || !isa<CallInst>(Object.Call))
+    return false;
+  const DataLayout &DL = Object.Call->getDataLayout();
+  std::map<int64_t, SmallVector<Instruction *>> Fields;
+  SmallVector<Instruction *> Addresses = {Object.Call};
+  for (size_t Next = 0; Next < Addresses.size(); ++Next)
+    for (Use &U : Addresses[Next]->uses()) {
+      auto *I = cast<Instruction>(U.getUser());
+      if (isa<GetElementPtrInst>(I)) {
+        Addresses.push_back(I);
+        continue;
+      }
+      std::optional<int64_t> Offset = Place::of(U, DL).Offset;
+      if (!isa<LoadInst, StoreInst>(I) || &accessedAddress(*I) != &U ||
+          I->isVolatile() || !Offset || accessedType(*I)->isScalableTy())
+        return false;
+      Fields[*Offset].push_back(I);
+    }
+  int64_t End = 0;
+  for (auto &[Offset, Accesses] : Fields) {
+    Type *T = accessedType(*Accesses.front());
+    if (Offset < End ||
+        any_of(Accesses, [&](Instruction *I) { return accessedType(*I) != T; }))
+      return false;
+    End = Offset + static_cast<int64_t>(DL.getTypeStoreSize(T));
+  }
+
+  for (auto &[Offset, Accesses] : Fields) {
+    Type *T = accessedType(*Accesses.front());
+    Variables.push_back(createSlot(*Object.Call->getFunction(), T, "field"));
+    new StoreInst(Constant::getNullValue(T), Variables.back(),
+                  Object.Call->getIterator());
+    for (Instruction *I : Accesses)
+      accessedAddress(*I) = Variables.back();
+  }
+  for (Instruction *I : reverse(Addresses))
+    I->eraseFromParent();
+  return true;
+}
+
+static bool branchToHandler(InvokeInst &Raise) {
+  BasicBlock *Pad = Raise.getUnwindDest();
+  auto Caught = find_if(
+      *Pad, [](Instruction &I) { return calleeName(&I) == "still_caught"; });
+  if (Caught == Pad->end() || !Pad->getLandingPadInst()->use_empty() ||
+      Raise.arg_size() != 1 ||
+      Raise.getArgOperand(0)->getType() != Caught->getType())
+    return false;
+  Caught->moveAfter(Pad->getLandingPadInst());
+  BasicBlock *Handler = Pad->splitBasicBlock(std::next(Caught), "handler");
+  BasicBlock *From = Raise.getParent();
+  auto Merge = [&](Instruction &InPad) {
+    auto *Merged =
+        PHINode::Create(InPad.getType(), 2, InPad.getName(), Handler->begin());
+    InPad.replaceAllUsesWith(Merged);
+    Merged->addIncoming(&InPad, Pad);
+    return Merged;
+  };
+  // In a loop, what is passed may be an earlier value of the pad's own.
+  SmallVector<std::pair<PHINode *, PHINode *>> Merges;
+  for (PHINode &Phi : Pad->phis())
+    Merges.emplace_back(&Phi, Merge(Phi));
+  PHINode *Exception = Merge(*Caught);
+  Exception->addIncoming(Raise.getArgOperand(0), From);
+  for (auto [Phi, Merged] : Merges)
+    Merged->addIncoming(Phi->getIncomingValueForBlock(From), From);
+  Pad->removePredecessor(From, /*KeepOneInputPHIs=*/true);
+  Raise.getNormalDest()->removePredecessor(From, /*KeepOneInputPHIs=*/true);
+  BranchInst::Create(Handler, Raise.getIterator())
+      ->setDebugLoc(Raise.getDebugLoc());
+  Raise.eraseFromParent();
+  return true;
+}
+
+bool SimplifyPass::transform(Function &F, FunctionAnalysisManager &) {
+  if (F.hasOptNone() || Settings::of(*F.getParent()).isTablesOnly())
+    return false;
+  bool Changed = false;
+  SmallVector<CallBase *> Objects;
+  for (CallBase *Call : callsIn(F)) {
+    StringRef Name = calleeName(Call);
+    if (!Name.starts_with("still"))
+      continue;
+    if (std::optional<Allocation> Object = Allocation::match(Call)) {
+      Changed |= Object->describeToOptimizer();
+      Objects.push_back(Call);
+    } else if (isHiddenWrite(Call)) {
+      Changed |= typeHiddenWrite(*cast<CallInst>(Call));
+    } else if (isHeaderQuery(*Call)) {
+      Changed |= foldHeaderQuery(*Call, Name == "still_tag");
+    } else if (Name == "still_raise" && isa<InvokeInst>(Call) &&
+               usesFastExceptions(F)) {
+      Changed |= branchToHandler(*cast<InvokeInst>(Call));
+    }
+  }
+
+  SmallVector<AllocaInst *> Variables;
+  if (!F.callsFunctionThatReturnsTwice())
+    for (CallBase *Call : Objects)
+      if (std::optional<Allocation> Object = Allocation::match(Call))
+        Changed |= replaceWithVariables(*Object, Variables);
+  if (!Variables.empty()) {
+    DominatorTree Dominators(F);
+    PromoteMemToReg(Variables, Dominators);
+  }
+  return Changed;
+}
+
+} // namespace stillpoint

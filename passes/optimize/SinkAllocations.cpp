@@ -1,0 +1,137 @@
+// Moves an allocation, with the stores that fill it, down to where the object
+// is first needed. Paths that do not need it then allocate nothing, and the
+// stores have no safepoint before them, so they need no zeroing or barrier.
+
+#include "Passes.h"
+#include "support/Allocation.h"
+#include "support/Places.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/CycleAnalysis.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+namespace {
+
+class AllocationSinker {
+public:
+  AllocationSinker(CallInst &Object, const DominatorTree &Dominators,
+                   const CycleInfo &Cycles)
+      : Object(Object), Dominators(Dominators), Cycles(Cycles) {}
+
+  bool run() {
+    collectUses();
+    if (!Target)
+      return false;
+    // A store must be on every path to the target, or come after it.
+    do
+      leaveInnerCycles();
+    while (any_of(Stores, [&](StoreInst *Store) {
+      return !precedes(Store, Target) && needAt(Store);
+    }));
+    erase_if(Stores, [&](StoreInst *S) { return !precedes(S, Target); });
+    if (Target == &Object || Target->isEHPad() || Stores.size() > MaxStores)
+      return false;
+
+    sort(Stores, [&](StoreInst *A, StoreInst *B) { return precedes(A, B); });
+    Object.moveBefore(Target->getIterator());
+    for (Instruction *Field : Fields)
+      Field->moveBefore(Target->getIterator());
+    for (StoreInst *Store : Stores)
+      Store->moveBefore(Target->getIterator());
+    return true;
+  }
+
+private:
+  /// Each keeps a value live for longer.
+  static constexpr size_t MaxStores = 16;
+
+  void collectUses() {
+    SmallVector<Instruction *> Pending = {&Object};
+    while (!Pending.empty())
+      for (Use &U : Pending.pop_back_val()->uses()) {
+        auto *I = cast<Instruction>(U.getUser());
+        auto *Field = dyn_cast<GetElementPtrInst>(I);
+        auto *Store = dyn_cast<StoreInst>(I);
+        if (!Dominators.isReachableFromEntry(U))
+          continue;
+        if (Field && Field->hasAllConstantIndices()) {
+          Fields.push_back(Field);
+          Pending.push_back(Field);
+        } else if (Store && Store->isSimple() && &accessedAddress(*I) == &U) {
+          Stores.push_back(Store);
+        } else {
+          needAt(pointOfUse(U));
+        }
+      }
+  }
+
+  bool precedes(Instruction *A, Instruction *B) const {
+    return A->getParent() == B->getParent()
+               ? A->comesBefore(B)
+               : Dominators.dominates(A->getParent(), B->getParent());
+  }
+
+  /// True if that moves the target.
+  bool needAt(Instruction *Point) {
+    Instruction *Before = Target;
+    Target =
+        Target ? Dominators.findNearestCommonDominator(Target, Point) : Point;
+    // Nothing may come between a tail call and its return.
+    if (CallInst *Jump = Target->getParent()->getTerminatingMustTailCall();
+        Jump && Jump->comesBefore(Target))
+      Target = Jump;
+    return Target != Before;
+  }
+
+  /// One object must not become one for each trip round a loop.
+  void leaveInnerCycles() {
+    BasicBlock *Home = Object.getParent();
+    for (const Cycle *C = Cycles.getCycle(Target->getParent());
+         Target->getParent() != Home && C &&
+         (!C->contains(Home) || !C->isReducible());
+         C = Cycles.getCycle(Target->getParent()))
+      Target = Dominators.getNode(Target->getParent())
+                   ->getIDom()
+                   ->getBlock()
+                   ->getTerminator();
+  }
+
+  CallInst &Object;
+  const DominatorTree &Dominators;
+  const CycleInfo &Cycles;
+  Instruction *Target = nullptr;
+  SmallVector<Instruction *> Fields;
+  SmallVector<StoreInst *> Stores;
+};
+
+} // namespace
+
+bool SinkAllocationsPass::transform(Function &F,
+                                    FunctionAnalysisManager &Analyses) {
+  if (F.hasOptNone() || F.callsFunctionThatReturnsTwice())
+    return false;
+  // Latest first, so that an object follows the one that it is stored in.
+  SmallVector<CallInst *> Objects;
+  for (BasicBlock *Block : post_order(&F))
+    for (Instruction &I : reverse(*Block))
+      if (std::optional<Allocation> Object = Allocation::match(&I);
+          Object && isa<CallInst>(I) && Object->inlineBytes())
+        Objects.push_back(cast<CallInst>(&I));
+  // Each move renumbers its block's instructions.
+  constexpr size_t MaxWork = size_t{1} << 24;
+  if (Objects.size() * F.getInstructionCount() > MaxWork)
+    return false;
+  bool Changed = false;
+  for (CallInst *Object : Objects)
+    Changed |=
+        AllocationSinker(*Object, Analyses.getResult<DominatorTreeAnalysis>(F),
+                         Analyses.getResult<CycleAnalysis>(F))
+            .run();
+  return Changed;
+}
+
+} // namespace stillpoint

@@ -1,0 +1,197 @@
+// LLVM treats memcpy as a copy of bytes, which it may carry in an integer over
+// a collection, and it makes memcpy of aggregate loads and stores. So copies of
+// references are spelt out by type where one is known, and hidden where not.
+
+#include "prepare/Steps.h"
+#include "support/Calls.h"
+#include "support/Markers.h"
+#include "support/Marks.h"
+#include "support/Places.h"
+#include "support/Settings.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+
+/// Longer copies are better left to memcpy.
+static constexpr uint64_t MaxSpeltOutBytes = 128;
+
+static bool shouldSplit(Instruction &I) {
+  Type *T = isa<LoadInst, StoreInst>(I) ? accessedType(I) : nullptr;
+  if (!T || !T->isAggregateType() || T->isScalableTy())
+    return false;
+  if (holdsReferences(T))
+    return true;
+  const DataLayout &DL = I.getDataLayout();
+  if (DL.getTypeStoreSize(T) != 2 * WordBytes)
+    return false;
+  auto Declared = declaredReferences(accessedAddress(I), 2 * WordBytes, DL);
+  return Declared && !Declared->empty();
+}
+
+void splitAggregateAccesses(Function &F) {
+  const DataLayout &DL = F.getDataLayout();
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!shouldSplit(I))
+      continue;
+    IRBuilder<> B(&I);
+    Type *Whole = accessedType(I);
+    Value *Loaded = PoisonValue::get(Whole);
+    forEachMember(Whole, [&](ArrayRef<unsigned> Path, Type *T) {
+      SmallVector<Value *> Indices = {B.getInt32(0)};
+      for (unsigned Index : Path)
+        Indices.push_back(B.getInt32(Index));
+      Value *Address = B.CreateInBoundsGEP(Whole, accessedAddress(I), Indices);
+      Align Alignment = commonAlignment(
+          getLoadStoreAlignment(&I), DL.getIndexedOffsetInType(Whole, Indices));
+      if (isa<LoadInst>(I))
+        Loaded = B.CreateInsertValue(
+            Loaded, B.CreateAlignedLoad(T, Address, Alignment, I.isVolatile()),
+            Path);
+      else
+        B.CreateAlignedStore(B.CreateExtractValue(I.getOperand(0), Path),
+                             Address, Alignment, I.isVolatile())
+            ->copyMetadata(I, F.getContext().getMDKindID(metadata::Union));
+    });
+    if (isa<LoadInst>(I))
+      I.replaceAllUsesWith(Loaded);
+    I.eraseFromParent();
+  }
+}
+
+/// Clang lists the type of each field that a struct assignment copies.
+static bool copiesOnlyNumbers(const CallInst &Write) {
+  constexpr unsigned OperandsPerField = 3;
+  MDNode *Fields = Write.getMetadata(LLVMContext::MD_tbaa_struct);
+  if (!Fields)
+    return false;
+  for (unsigned I = 0; I < Fields->getNumOperands(); I += OperandsPerField) {
+    if (mdconst::extract<ConstantInt>(Fields->getOperand(I + 1))
+            ->getZExtValue() < WordBytes)
+      continue;
+    auto *Tag = cast<MDNode>(Fields->getOperand(I + 2));
+    auto *Name =
+        dyn_cast<MDString>(cast<MDNode>(Tag->getOperand(1))->getOperand(0));
+    if (!Name || !is_contained({"long", "long long", "double", "long double"},
+                               Name->getString()))
+      return false;
+  }
+  return true;
+}
+
+/// The offsets of the references that \p Write moves, if they are known.
+static std::optional<SmallVector<uint64_t>> referencesMoved(CallInst &Write) {
+  const DataLayout &DL = Write.getDataLayout();
+  Value *To = Write.getArgOperand(0);
+  Value *From = Write.getArgOperand(1);
+  auto *Length = dyn_cast<ConstantInt>(Write.getArgOperand(2));
+  const SmallVector<uint64_t> None;
+  if (Write.hasFnAttr(attribute::RawData) || copiesOnlyNumbers(Write) ||
+      (Length && Length->getValue().ult(WordBytes)))
+    return None;
+  if (auto *Text = dyn_cast<GlobalVariable>(objectOf(From));
+      Text && Text->isConstant() && Text->getValueType()->isArrayTy() &&
+      !holdsReferences(Text->getValueType()))
+    return None;
+
+  std::optional<SmallVector<uint64_t>> Known;
+  if (Length && Length->getValue().ule(MaxSpeltOutBytes))
+    for (Value *Side : {To, From})
+      if (Side->getType()->isPointerTy() && (!Known || Known->empty()))
+        if (auto Declared =
+                declaredReferences(Side, Length->getZExtValue(), DL))
+          Known = std::move(Declared);
+  if (From->getType()->isPointerTy())
+    return Known;
+  // A fill makes no reference, so all that matters is its barrier.
+  auto *Byte = dyn_cast<ConstantInt>(From);
+  if (Known && Byte && Byte->isZero())
+    return Known;
+  if (isOutsideHeap(To) ||
+      (Byte && !Byte->isZero() &&
+       !Settings::of(*Write.getModule()).Encoding.hasImmediates()))
+    return None;
+  return std::nullopt;
+}
+
+static void spellOut(MemIntrinsic &Write, ArrayRef<uint64_t> References) {
+  IRBuilder<> B(&Write);
+  auto *Copy = dyn_cast<MemTransferInst>(&Write);
+  uint64_t Length = cast<ConstantInt>(Write.getLength())->getZExtValue();
+  auto AlignmentAt = [](MaybeAlign Start, uint64_t Offset, Type *T) {
+    return isReference(T) ? Align(WordBytes)
+                          : commonAlignment(Start.valueOrOne(), Offset);
+  };
+  SmallVector<std::pair<uint64_t, Value *>> Pieces;
+  for (uint64_t Offset = 0; Offset < Length;) {
+    uint64_t Gap = (References.empty() ? Length : References.front()) - Offset;
+    uint64_t Bytes = Gap == 0 ? WordBytes : std::min(WordBytes, bit_floor(Gap));
+    Type *T = B.getIntNTy(Bytes * 8);
+    if (Gap == 0) {
+      T = referenceType(B.getContext());
+      References = References.drop_front();
+    }
+    Value *Piece = Constant::getNullValue(T);
+    if (Copy)
+      Piece = B.CreateAlignedLoad(
+          T, B.CreateInBoundsPtrAdd(Copy->getRawSource(), B.getInt64(Offset)),
+          AlignmentAt(Copy->getSourceAlign(), Offset, T), Write.isVolatile());
+    Pieces.emplace_back(Offset, Piece);
+    Offset += Bytes;
+  }
+  for (auto [Offset, Piece] : Pieces)
+    B.CreateAlignedStore(
+        Piece, B.CreateInBoundsPtrAdd(Write.getRawDest(), B.getInt64(Offset)),
+        AlignmentAt(Write.getDestAlign(), Offset, Piece->getType()),
+        Write.isVolatile());
+  Write.eraseFromParent();
+}
+
+bool typeHiddenWrite(CallInst &Hidden) {
+  std::optional<SmallVector<uint64_t>> References = referencesMoved(Hidden);
+  if (!References)
+    return false;
+  MemIntrinsic &Write = revealWrite(Hidden);
+  if (!References->empty())
+    spellOut(Write, *References);
+  return true;
+}
+
+/// Calls by name would become intrinsics later, or else miss their barrier.
+static CallInst *asIntrinsic(CallInst &Call) {
+  StringRef Name = calleeName(&Call);
+  bool IsChecked = Name.consume_front("__") && Name.consume_back("_chk");
+  bool IsFill = Name == "memset";
+  if ((!IsFill && Name != "memcpy" && Name != "memmove") ||
+      Call.arg_size() != (IsChecked ? 4 : 3) || Call.isMustTailCall() ||
+      !Call.getArgOperand(0)->getType()->isPointerTy() ||
+      Call.getArgOperand(1)->getType()->isPointerTy() == IsFill ||
+      Call.getFunction()->getName() == Name)
+    return &Call;
+  IRBuilder<> B(&Call);
+  Value *To = Call.getArgOperand(0);
+  Value *From = Call.getArgOperand(1);
+  Value *Length = Call.getArgOperand(2);
+  CallInst *Write =
+      IsFill
+          ? B.CreateMemSet(To, B.CreateTrunc(From, B.getInt8Ty()), Length, {})
+          : B.CreateMemMove(To, {}, From, {}, Length);
+  if (!Call.use_empty())
+    Call.replaceAllUsesWith(B.CreatePointerCast(To, Call.getType()));
+  Call.eraseFromParent();
+  return Write;
+}
+
+void protectBlockWrites(Function &F) {
+  for (CallBase *Call : callsIn(F))
+    if (auto *Plain = dyn_cast<CallInst>(Call))
+      if (auto *Write = dyn_cast<MemIntrinsic>(asIntrinsic(*Plain))) {
+        hideWrite(*Write);
+        typeHiddenWrite(*Write);
+      }
+}
+
+} // namespace stillpoint

@@ -1,0 +1,199 @@
+// Puts the frames of managed coroutines on the heap, as objects that never move
+// and are traced like any other. Stores to them get barriers as all stores
+// through raw pointers do.
+//
+// LLVM's own passes split the coroutines, but here and now: later, the frame's
+// type is gone, and the optimiser may have left derived pointers in it.
+//
+// A frame lives until llvm.coro.free. If the front end offers memory from the
+// collected heap, it lives for as long as a reference to it does.
+
+#include "Passes.h"
+#include "support/Allocation.h"
+#include "support/Calls.h"
+#include "support/Markers.h"
+#include "support/Places.h"
+#include "support/Runtime.h"
+#include "support/Settings.h"
+
+#include "llvm/Analysis/CGSCCPassManager.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Coroutines/CoroCleanup.h"
+#include "llvm/Transforms/Coroutines/CoroEarly.h"
+#include "llvm/Transforms/Coroutines/CoroInstr.h"
+#include "llvm/Transforms/Coroutines/CoroSplit.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+namespace {
+
+/// A coroutine whose frame is allocated, with a layout yet to be filled in.
+struct UnsplitCoroutine {
+  Function *Ramp;
+  Value *Frame;
+  GlobalVariable *Layout;
+};
+
+} // namespace
+
+static void prepareCoroutineVariables(Function &F) {
+  SmallVector<AllocaInst *> Promotable;
+  for (Instruction &I : instructions(F)) {
+    auto *Variable = dyn_cast<AllocaInst>(&I);
+    if (Variable && Variable->isStaticAlloca() && isAllocaPromotable(Variable))
+      Promotable.push_back(Variable);
+    else if (Variable && contentsOf(*Variable) == Contents::Ambiguous &&
+             none_of(Variable->users(), [](User *U) {
+               return isAmbiguityMarker(U) &&
+                      !isa<ConstantPointerNull>(U->getOperand(1));
+             }))
+      refuse(I, describe(I) + " may be in a coroutine's frame, but its type "
+                              "does not say where its references are; give it "
+                              "such a type, or !stillpoint.layout");
+    if (isa<StoreInst>(I) &&
+        any_of(objectOf(accessedAddress(I))->users(), isAmbiguityMarker))
+      setMark(I, metadata::Union);
+  }
+  DominatorTree Dominators(F);
+  PromoteMemToReg(Promotable, Dominators);
+}
+
+static bool isFromCollectedHeap(Value *Memory) {
+  SmallVector<const Value *> Sources;
+  getUnderlyingObjects(Memory, Sources);
+  return any_of(Sources, [](const Value *V) { return isReference(V); });
+}
+
+static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
+  Module &M = *F.getParent();
+  SmallVector<CallBase *> Calls = callsIn(F);
+  auto *Found = find_if(Calls, IsaPred<CoroBeginInst>);
+  if (Found == Calls.end())
+    return std::nullopt;
+  auto *Begin = cast<CoroBeginInst>(*Found);
+  Settings Chosen = Settings::of(M);
+  if (!isa<CoroIdInst>(Begin->getId()) || Chosen.Encoding.Starts ||
+      Chosen.Encoding.leastTag() != 0 || Chosen.isTablesOnly()) {
+    refuse(*Begin, "a managed coroutine needs llvm.coro.id, our collector, and "
+                   "an encoding in which any address is a reference");
+    return std::nullopt;
+  }
+  prepareCoroutineVariables(F);
+
+  RuntimeBuilder B(Begin);
+  Value *Offered = Begin->getMem();
+  bool IsCollected = isFromCollectedHeap(Offered);
+  GlobalVariable *Layout =
+      defineConstant(M, Constant::getNullValue(layoutType(M.getContext())),
+                     F.getName() + ".layout");
+  Type *Reference = referenceType(M.getContext());
+  Value *Object = B.CreateCall(
+      M.getOrInsertFunction("still_alloc_fixed", Reference, B.getPtrTy(),
+                            B.getInt64Ty(), B.getInt64Ty()),
+      {Layout, B.getInt64(0), B.getInt64(0)});
+  Value *Frame =
+      IsCollected ? B.CreateAddrSpaceCast(Object, B.getPtrTy())
+                  : B.CreateCall(M.getOrInsertFunction("still_pin",
+                                                       B.getPtrTy(), Reference),
+                                 Object);
+  Begin->setArgOperand(1, Frame);
+
+  // The front end still frees what it offered, or nothing if it could ask.
+  for (CallBase *Call : Calls) {
+    B.SetInsertPoint(Call);
+    if (isa<CoroAllocInst>(Call)) {
+      Call->replaceAllUsesWith(B.getFalse());
+    } else if (isa<CoroFreeInst>(Call)) {
+      if (!IsCollected)
+        B.CreateCall(
+            M.getOrInsertFunction("still_unpin", B.getVoidTy(), B.getPtrTy()),
+            Begin);
+      Call->replaceAllUsesWith(
+          IsCollected ? Constant::getNullValue(Call->getType()) : Offered);
+    } else if (!Call->isLifetimeStartOrEnd()) {
+      continue;
+    }
+    Call->eraseFromParent();
+  }
+  return {{&F, Frame, Layout}};
+}
+
+static void describeFrame(const UnsplitCoroutine &C) {
+  Module &M = *C.Ramp->getParent();
+  const DataLayout &DL = M.getDataLayout();
+  Type *FrameType = nullptr;
+  SmallVector<NestedLayout> Unions;
+  for (Instruction &I : make_early_inc_range(instructions(C.Ramp))) {
+    if (auto *Field = dyn_cast<GetElementPtrInst>(&I);
+        Field && Field->getPointerOperand() == C.Frame && !FrameType)
+      FrameType = Field->getSourceElementType();
+    if (!isAmbiguityMarker(&I))
+      continue;
+    APInt Offset(WordBytes * 8, 0);
+    Value *Base = I.getOperand(0);
+    while (auto *Step = dyn_cast<GEPOperator>(Base)) {
+      if (!Step->accumulateConstantOffset(DL, Offset))
+        break;
+      Base = Step->getPointerOperand();
+    }
+    if (Base == C.Frame) {
+      Unions.push_back(
+          {Offset.getZExtValue(), cast<Constant>(I.getOperand(1))});
+      I.eraseFromParent();
+    }
+  }
+  if (!FrameType || DL.getABITypeAlign(FrameType) > 2 * WordBytes) {
+    refuse(*C.Ramp, "the coroutine's frame cannot be described; align its "
+                    "variables to at most 16 bytes");
+    return;
+  }
+  C.Layout->setInitializer(layoutValue(M, DL.getTypeAllocSize(FrameType),
+                                       referenceRuns(FrameType, DL), Unions,
+                                       STILL_LAYOUT_ALIGN_16));
+}
+
+/// LLVM moves a variable into the frame, but not uses that precede the frame.
+static void moveMarkersAfterBegin(Function &F) {
+  SmallVector<CallBase *> Markers;
+  for (CallBase *Call : callsIn(F))
+    if (isAmbiguityMarker(Call)) {
+      Markers.push_back(Call);
+    } else if (isa<CoroBeginInst>(Call)) {
+      for (CallBase *Marker : Markers)
+        Marker->moveAfter(Call);
+      return;
+    }
+}
+
+bool SplitCoroutinesPass::transform(Module &M,
+                                    ModuleAnalysisManager &Analyses) {
+  SmallVector<UnsplitCoroutine> Coroutines;
+  for (Function *F : freshFunctions(M))
+    if (F->isPresplitCoroutine())
+      if (std::optional<UnsplitCoroutine> C = allocateFrame(*F)) {
+        moveMarkersAfterBegin(*F);
+        Coroutines.push_back(*C);
+      }
+  // Callers use intrinsics too, which `llc` alone would not lower.
+  if (wasRefused(M) || freshFunctions(M).empty() ||
+      none_of(M, [](const Function &F) {
+        return F.getName().starts_with("llvm.coro.");
+      }))
+    return false;
+
+  ModulePassManager Split;
+  Split.addPass(CoroEarlyPass());
+  Split.addPass(createModuleToPostOrderCGSCCPassAdaptor(CoroSplitPass()));
+  Split.addPass(CoroCleanupPass());
+  Analyses.invalidate(M, PreservedAnalyses::none());
+  Split.run(M, Analyses);
+  for (const UnsplitCoroutine &C : Coroutines)
+    describeFrame(C);
+  return true;
+}
+
+} // namespace stillpoint

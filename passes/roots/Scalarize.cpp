@@ -1,0 +1,222 @@
+#include "roots/Scalarize.h"
+#include "roots/Liveness.h"
+#include "support/Calls.h"
+#include "support/References.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace stillpoint {
+
+bool isRootSite(const Instruction &I) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  return Call && (isSafepoint(I) || Call->hasFnAttr(Attribute::ReturnsTwice));
+}
+
+size_t livenessBudget(const Function &F) {
+  constexpr size_t Least = 256;
+  constexpr size_t Total = size_t{1} << 22;
+  return std::max(Least, Total / F.getInstructionCount());
+}
+
+/// \p C with null for each undefined reference in it.
+static Constant *defineReferences(Constant *C) {
+  Type *T = C->getType();
+  if (!holdsReferences(T) || !isa<UndefValue, ConstantAggregate>(C))
+    return C;
+  if (isa<UndefValue>(C))
+    return Constant::getNullValue(T);
+  auto Members = map_to_vector(C->operand_values(), [](Value *Member) {
+    return defineReferences(cast<Constant>(Member));
+  });
+  if (auto *Struct = dyn_cast<StructType>(T))
+    return ConstantStruct::get(Struct, Members);
+  if (auto *Array = dyn_cast<ArrayType>(T))
+    return ConstantArray::get(Array, Members);
+  return ConstantVector::get(Members);
+}
+
+static bool onlyRenames(const Instruction &I) {
+  return isa<FreezeInst>(I) || I.isLaunderOrStripInvariantGroup();
+}
+
+static void removeUndefinedReferences(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    for (Use &Operand : I.operands())
+      if (auto *C = dyn_cast<Constant>(Operand))
+        Operand = defineReferences(C);
+    if (isReference(I.getType()->getScalarType()) && onlyRenames(I)) {
+      I.replaceAllUsesWith(I.getOperand(0));
+      I.eraseFromParent();
+    }
+  }
+}
+
+/// Moves the phis of \p Pad behind a landing pad for each predecessor.
+static void separateLandingPads(BasicBlock &Pad) {
+  LandingPadInst *Original = Pad.getLandingPadInst();
+  PHINode *Merged = Original->use_empty()
+                        ? nullptr
+                        : PHINode::Create(Original->getType(), 0, "exception");
+  for (BasicBlock *From : to_vector(predecessors(&Pad))) {
+    auto *Own = BasicBlock::Create(Pad.getContext(), Pad.getName(),
+                                   Pad.getParent(), &Pad);
+    Instruction *Copy = Original->clone();
+    Copy->insertInto(Own, Own->end());
+    BranchInst::Create(&Pad, Own);
+    cast<InvokeInst>(From->getTerminator())->setUnwindDest(Own);
+    Pad.replacePhiUsesWith(From, Own);
+    if (Merged)
+      Merged->addIncoming(Copy, Own);
+  }
+  if (Merged) {
+    Merged->insertBefore(Pad.begin());
+    Original->replaceAllUsesWith(Merged);
+  }
+  Original->eraseFromParent();
+}
+
+/// One lane of a vector of pointers. It looks through the instructions that
+/// made the vector, so that a derived pointer is still seen to be one.
+static Value *extractLane(IRBuilder<> &B, Value *V, unsigned Lane) {
+  if (!V->getType()->isVectorTy())
+    return V;
+  if (auto *Offset = dyn_cast<GetElementPtrInst>(V))
+    return B.CreateGEP(Offset->getSourceElementType(),
+                       extractLane(B, Offset->getPointerOperand(), Lane),
+                       map_to_vector(Offset->indices(), [&](Value *Index) {
+                         return extractLane(B, Index, Lane);
+                       }));
+  if (auto *Insert = dyn_cast<InsertElementInst>(V))
+    if (auto *Index = dyn_cast<ConstantInt>(Insert->getOperand(2)))
+      return extractLane(B, Insert->getOperand(Index->equalsInt(Lane) ? 1 : 0),
+                         Lane);
+  if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(V)) {
+    int From = Shuffle->getMaskValue(Lane);
+    if (From < 0)
+      return Constant::getNullValue(V->getType()->getScalarType());
+    unsigned Width = cast<FixedVectorType>(Shuffle->getOperand(0)->getType())
+                         ->getNumElements();
+    return extractLane(B, Shuffle->getOperand(From / Width), From % Width);
+  }
+  // Looking through may have passed a safepoint, so read V where it is fresh.
+  IRBuilder<>::InsertPointGuard Guard(B);
+  if (!isa<Constant>(V))
+    B.SetInsertPoint(pointAfter(V));
+  return B.CreateExtractElement(V, Lane);
+}
+
+/// Takes the references out of \p V as soon as it exists, and puts them back at
+/// each use. What stays in the stale aggregate is never looked at.
+static void splitAggregate(Value *V) {
+  struct Member {
+    SmallVector<unsigned> Path;
+    Type *Kind;
+    SmallVector<Value *> Lanes;
+  };
+  auto Users = SmallPtrSet<User *, 8>(from_range, V->users());
+  BasicBlock::iterator After = pointAfter(V);
+  IRBuilder<> B(After->getParent(), After);
+  SmallVector<Member> Members;
+  forEachMember(V->getType(), [&](ArrayRef<unsigned> Path, Type *T) {
+    if (!holdsReferences(T))
+      return;
+    Value *Whole = Path.empty() ? V : FindInsertedValue(V, Path);
+    if (!Whole || (T->isVectorTy() && !Path.empty()))
+      Whole = B.CreateExtractValue(V, Path);
+    Member &M = Members.emplace_back(Member{to_vector(Path), T, {}});
+    auto *Vector = dyn_cast<FixedVectorType>(T);
+    for (unsigned I = 0; I < (Vector ? Vector->getNumElements() : 1); ++I)
+      M.Lanes.push_back(extractLane(B, Whole, I));
+  });
+
+  auto Assemble = [&](const Member &M) {
+    if (!M.Kind->isVectorTy())
+      return M.Lanes.front();
+    Value *Vector = PoisonValue::get(M.Kind);
+    for (auto [Index, Lane] : enumerate(M.Lanes))
+      Vector = B.CreateInsertElement(Vector, Lane, Index);
+    return Vector;
+  };
+  rebuildAtUses(V, [&](Use &U, Instruction *Where) -> Value * {
+    if (!Users.contains(U.getUser()))
+      return nullptr;
+    B.SetInsertPoint(Where);
+    auto *Extract = dyn_cast<ExtractValueInst>(U.getUser());
+    ArrayRef<unsigned> Wanted =
+        Extract ? Extract->getIndices() : ArrayRef<unsigned>();
+    Value *Rebuilt = V;
+    for (const Member &M : Members)
+      if (M.Path.empty())
+        Rebuilt = Assemble(M);
+      else if (ArrayRef(M.Path).take_front(Wanted.size()) == Wanted)
+        Rebuilt = B.CreateInsertValue(Rebuilt, Assemble(M), M.Path);
+    return Rebuilt;
+  });
+}
+
+static void sinkOffset(GetElementPtrInst &Pointer) {
+  const DataLayout &DL = Pointer.getDataLayout();
+  APInt Total(DL.getIndexTypeSizeInBits(Pointer.getType()), 0);
+  Value *From = &Pointer;
+  for (GetElementPtrInst *Step = &Pointer;
+       Step && Step->hasAllConstantIndices() &&
+       Step->accumulateConstantOffset(DL, Total);
+       Step = dyn_cast<GetElementPtrInst>(From))
+    From = Step->getPointerOperand();
+  if (From == &Pointer)
+    return;
+  rebuildAtUses(&Pointer, [&](Use &, Instruction *Where) {
+    IRBuilder<> B(Where);
+    return B.CreatePtrAdd(From, B.getInt(Total), Pointer.getName());
+  });
+  Pointer.eraseFromParent();
+}
+
+static SmallVector<Value *> findLive(Function &F,
+                                     function_ref<bool(Value &)> Wanted) {
+  SmallVector<Value *> Found;
+  for (Argument &A : F.args())
+    if (Wanted(A))
+      Found.push_back(&A);
+  for (Instruction &I : instructions(F))
+    if (Wanted(I))
+      Found.push_back(&I);
+  if (Found.empty())
+    return Found;
+  Liveness Live(F, isRootSite);
+  size_t Budget = livenessBudget(F);
+  erase_if(Found,
+           [&](Value *V) { return !Live.range(V, Budget).crossesAny(); });
+  return Found;
+}
+
+void scalarizeRoots(Function &F) {
+  removeUnreachableBlocks(F);
+  removeUndefinedReferences(F);
+  isolateInvokeResults(F);
+  for (BasicBlock *Block : to_vector(make_pointer_range(F)))
+    if (Block->isLandingPad() && any_of(Block->phis(), [](PHINode &Phi) {
+          return holdsReferences(Phi.getType());
+        }))
+      separateLandingPads(*Block);
+
+  for (Value *V : findLive(F, [](Value &V) {
+         return holdsReferences(V.getType()) && !isReference(&V);
+       }))
+    splitAggregate(V);
+
+  for (Value *V : findLive(F, [](Value &V) {
+         return isa<GetElementPtrInst>(V) && isReference(&V) &&
+                cast<GetElementPtrInst>(V).hasAllConstantIndices();
+       }))
+    sinkOffset(*cast<GetElementPtrInst>(V));
+}
+
+} // namespace stillpoint

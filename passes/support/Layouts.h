@@ -1,0 +1,51 @@
+// Reads and writes StillLayout constants.
+#ifndef STILLPOINT_PASSES_SUPPORT_LAYOUTS_H
+#define STILLPOINT_PASSES_SUPPORT_LAYOUTS_H
+
+#include "support/References.h"
+
+#include "llvm/IR/Module.h"
+
+#include <optional>
+
+namespace stillpoint {
+
+/// A StillLayout whose contents are known while compiling.
+struct KnownLayout {
+  uint64_t Size = 0;
+  uint64_t Flags = 0;
+  llvm::SmallVector<uint64_t> References;
+  bool HasCases = false;
+  /// Set if it has a tail.
+  std::optional<uint64_t> ElementSize;
+  uint64_t CountOffset = 0;
+
+  static std::optional<KnownLayout> read(llvm::Value *Layout,
+                                         const llvm::DataLayout &DL);
+};
+
+/// A layout that applies, whatever any tag says, at an offset in another.
+struct NestedLayout {
+  uint64_t Offset;
+  llvm::Constant *Layout;
+};
+
+llvm::StructType *layoutType(llvm::LLVMContext &Context);
+llvm::Constant *layoutValue(llvm::Module &M, uint64_t Size,
+                            llvm::ArrayRef<ReferenceRun> Runs,
+                            llvm::ArrayRef<NestedLayout> Nested = {},
+                            unsigned Flags = 0);
+
+/// A private constant global.
+llvm::GlobalVariable *defineConstant(llvm::Module &M, llvm::Constant *Value,
+                                     const llvm::Twine &Name);
+
+/// What `!stillpoint.layout` names in \p Mark, which may be null.
+llvm::Constant *markedLayout(const llvm::MDNode *Mark);
+
+/// True of a global that may come to point into the heap.
+bool isRootGlobal(const llvm::GlobalVariable &Global);
+
+} // namespace stillpoint
+
+#endif

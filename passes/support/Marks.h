@@ -1,0 +1,53 @@
+// The attributes and metadata through which front ends and passes speak.
+#ifndef STILLPOINT_PASSES_SUPPORT_MARKS_H
+#define STILLPOINT_PASSES_SUPPORT_MARKS_H
+
+#include "emit/Handoff.h"
+
+namespace stillpoint {
+
+namespace attribute {
+// Written by front ends; see docs/ir-contract.md.
+inline constexpr llvm::StringLiteral Managed = "stillpoint-managed";
+inline constexpr llvm::StringLiteral Cooperative = "stillpoint-cooperative";
+/// On a call of memcpy, memmove or memset that touches no reference.
+inline constexpr llvm::StringLiteral RawData = "stillpoint-raw-data";
+/// On a call that was a statepoint in the input, and so stays one.
+inline constexpr llvm::StringLiteral Safepoint = "stillpoint-safepoint";
+/// On a function that has been through the passes that precede optimisation.
+inline constexpr llvm::StringLiteral Prepared = "stillpoint-prepared";
+/// On a function that Clang made, whose signature may hide references.
+inline constexpr llvm::StringLiteral FromC = "stillpoint-from-c";
+/// On a function of the plugin's making that holds no roots.
+inline constexpr llvm::StringLiteral Glue = "stillpoint-glue";
+/// On a lowered function that is optnone only until the optimiser is done.
+inline constexpr llvm::StringLiteral Frozen = "stillpoint-frozen";
+} // namespace attribute
+
+namespace metadata {
+// Written by front ends.
+inline constexpr llvm::StringLiteral Layout = "stillpoint.layout";
+inline constexpr llvm::StringLiteral Union = "stillpoint.union";
+/// On a write to an object that no safepoint has seen.
+inline constexpr llvm::StringLiteral Initializing = "stillpoint.initializing";
+/// On an alloca whose words pin what they may point into.
+inline constexpr llvm::StringLiteral Ambiguous = "stillpoint.ambiguous";
+/// On a module that has its constructor.
+inline constexpr llvm::StringLiteral Registered = "stillpoint.registered";
+/// On a module about which an error has been reported.
+inline constexpr llvm::StringLiteral Refused = "stillpoint.refused";
+} // namespace metadata
+
+/// True if no native code calls \p F.
+inline bool hasOnlyManagedCallers(const llvm::Function &F) {
+  return F.getCallingConv() == llvm::CallingConv::Tail ||
+         F.hasFnAttribute(attribute::Managed);
+}
+
+inline void setMark(llvm::Instruction &I, llvm::StringRef Name) {
+  I.setMetadata(Name, llvm::MDNode::get(I.getContext(), {}));
+}
+
+} // namespace stillpoint
+
+#endif
