@@ -189,7 +189,7 @@ void Emitter::bind(const Var *V, const Leaves &Value) {
   Here.Locals[V] = Value;
   for (llvm::Value *Part : Value)
     if (!Part->hasName() && !llvm::isa<llvm::Constant>(Part))
-      Part->setName(V->Name.substr(V->Name.rfind('.') + 1));
+      Part->setName(V->Name.ltrim('%'));
   if (!V->Global)
     return;
   // A global that holds references is a root, with nothing more said.

@@ -192,12 +192,13 @@ llvm::Value *Emitter::tagOf(Ty *T, const Leaves &Value) {
 /// Without Otherwise, Number is one of the keys.
 void Emitter::branchOn(llvm::Value *Number, const Cases &ByKey,
                        BasicBlock *Otherwise) {
-  bool IsComplete = !Otherwise;
-  if (IsComplete && ByKey.size() > 2) {
+  llvm::SmallDenseMap<BasicBlock *, size_t> Uses;
+  for (BasicBlock *Block : llvm::make_second_range(ByKey))
+    if (!Otherwise && 2 * ++Uses[Block] >= ByKey.size())
+      Otherwise = Block;
+  if (!Otherwise) {
     Otherwise = newBlock("impossible");
     new llvm::UnreachableInst(M.getContext(), Otherwise);
-  } else if (IsComplete) {
-    Otherwise = ByKey.back().second;
   }
   llvm::SwitchInst *Switch = B.CreateSwitch(Number, Otherwise);
   for (auto [Key, Block] : ByKey)

@@ -41,8 +41,9 @@ Term *Lowering::expand(const syntax::Item &I, Ty *Type, ArrayRef<Term *> Args) {
   if (Args.size() == 1) {
     if (Name == "hash")
       return hash(Args[0]);
-    if (Name == "exception_name" || Name == "exception_arguments")
-      return with(Args[0], [&](Term *E) { return describeException(E, Type); });
+    if (Name == "exception_name" || Name == "exception_arguments" ||
+        Name == "describe")
+      return with(Args[0], [&](Term *X) { return describe(Name, X, Type); });
     if (Name == "c_function") {
       Result.Parallel = true;
       return term(Term::CFunction, Type, Args);
@@ -151,28 +152,39 @@ Term *Lowering::basic(const syntax::Item &I, Ty *Type, ArrayRef<Term *> Args) {
   return unit();
 }
 
-/// The exception's name, or its arguments as a list of strings.
-Term *Lowering::describeException(Term *Exception, Ty *Type) {
-  return eachConstructor(Exception, [&](unsigned Ctor) {
-    if (Type == Types.String)
-      return string(Types.Exn->Decl->Constructors[Ctor]->Name);
-    SmallVector<Term *> Fields = fieldsOf(Exception, Ctor);
-    if (Ctor <= Types.Builtin.AssertFailure->Index)
+/// An exception's name, or its arguments or a value's parts as a list of
+/// strings.
+Term *Lowering::describe(StringRef Name, Term *Subject, Ty *Type) {
+  if (Name == "describe")
+    return Subject->Type->is(TypeDecl::Tuple)
+               ? describeAll(fieldsOf(Subject, 0), Type)
+               : describeAll(Subject, Type);
+  return eachConstructor(Subject, [&](unsigned Index) {
+    const Constructor *Ctor = Types.Exn->Decl->Constructors[Index];
+    if (Name == "exception_name")
+      return string(Ctor->Name);
+    SmallVector<Term *> Fields = fieldsOf(Subject, Index);
+    if (Ctor == Types.Builtin.MatchFailure ||
+        Ctor == Types.Builtin.AssertFailure)
       Fields = fieldsOf(Fields[0], 0);
-    Term *List = construct(Type, 0);
-    for (Term *F : llvm::reverse(Fields)) {
-      Term *Text = string("_");
-      if (isScalar(F->Type))
-        Text = library("Printexc", "_int",
-                       prim(Primitive::Identity, Types.Int, F), Types.String);
-      else if (F->Type == Types.Float || F->Type == Types.String)
-        Text =
-            library("Printexc", F->Type == Types.Float ? "_float" : "_string",
-                    F, Types.String);
-      List = construct(Type, 1, {Text, List});
-    }
-    return List;
+    return describeAll(ArrayRef(Fields).drop_back(Ctor->Stamp != nullptr),
+                       Type);
   });
+}
+
+Term *Lowering::describeAll(ArrayRef<Term *> Values, Ty *Type) {
+  Term *List = construct(Type, 0);
+  for (Term *V : llvm::reverse(Values)) {
+    Term *Text = string("_");
+    if (isScalar(V->Type))
+      Text = library("Printexc", "_int",
+                     prim(Primitive::Identity, Types.Int, V), Types.String);
+    else if (V->Type == Types.Float || V->Type == Types.String)
+      Text = library("Printexc", V->Type == Types.Float ? "_float" : "_string",
+                     V, Types.String);
+    List = construct(Type, 1, {Text, List});
+  }
+  return List;
 }
 
 } // namespace still::ml::core

@@ -334,6 +334,7 @@ Term *Lowering::lower(const Expr &E) {
     return variable(*E.Target, Type);
   case Expr::Let:
   case Expr::Open:
+  case Expr::Exception:
   case Expr::Annotated:
     return lowerLet(E.Definitions, *E.Args[0]);
   case Expr::Function: {

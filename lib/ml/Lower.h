@@ -70,7 +70,8 @@ private:
   Term *expandComparison(StringRef Name, Term *A, Term *B);
   Term *expandChecked(StringRef Name, Ty *Result, ArrayRef<Term *> Args);
   Term *basic(const syntax::Item &I, Ty *Result, ArrayRef<Term *> Args);
-  Term *describeException(Term *Exception, Ty *Result);
+  Term *describe(StringRef Name, Term *Subject, Ty *Result);
+  Term *describeAll(ArrayRef<Term *> Values, Ty *Result);
   Term *library(StringRef Module, StringRef Name, ArrayRef<Term *> Args,
                 Ty *Result);
 

@@ -24,12 +24,15 @@ struct Row {
   /// The next test is the last.
   SmallVector<std::pair<Term *, const Pattern *>, 2> Tests;
   Bindings Bound;
+  Bindings Stamps; ///< Tested last, like a guard.
   unsigned Arm = 0;
 
   void add(Term *Subject, const Pattern *P) {
     for (; P->Kind == Pattern::Bind; P = P->Args[0])
       Bound.emplace_back(P->Bound, Subject);
-    if (P->Kind != Pattern::Any)
+    if (P->Kind == Pattern::Stamp)
+      Stamps.emplace_back(P->Bound, Subject);
+    else if (P->Kind != Pattern::Any)
       Tests.emplace_back(Subject, P);
   }
 };
@@ -95,10 +98,15 @@ private:
     if (First.Tests.empty()) {
       Term *Hole = L.term(Term::Jump, Type);
       Leaves[First.Arm].emplace_back(Hole, First.Bound);
-      if (!Cases[First.Arm].Guard)
+      const syntax::Expr *When = Cases[First.Arm].Guard;
+      if (!When && First.Stamps.empty())
         return Hole;
       bind(First.Bound);
-      Term *Guard = L.lower(*Cases[First.Arm].Guard);
+      Term *Guard = When ? L.lower(*When) : L.boolean(true);
+      for (auto [Stamp, Found] : First.Stamps)
+        Guard = L.ifThen(L.relate(Lowering::Equal, Found, L.Variables[Stamp]),
+                         Guard, L.boolean(false));
+
       return L.ifThen(Guard, Hole, compile(Rows.drop_front(), Fail));
     }
     Term *Subject = First.Tests.back().first;

@@ -473,8 +473,10 @@ Expr *Parser::operand() {
 Expr *Parser::let() {
   Expr *E = here().expr(Expr::Let);
   take();
-  refuseIf(at("exception"), "local exceptions");
-  if (accept("open")) {
+  if (accept("exception")) {
+    E->Kind = Expr::Exception;
+    E->Spec = C.make(constructorSpec());
+  } else if (accept("open")) {
     accept("!");
     E->Kind = Expr::Open;
     E->Name = path(Token::Capitalized);

@@ -48,7 +48,8 @@ struct Pattern {
     Array,
     Or,
     Annotated,
-    Exception
+    Exception,
+    Stamp ///< Typed: equal to Bound. See Constructor::Stamp.
   };
   PatternKind Kind = Any;
   SMLoc Loc;
@@ -63,6 +64,7 @@ struct Pattern {
   const Constructor *Ctor = nullptr; ///< Typed.
 };
 
+struct ConstructorSpec;
 struct Expr;
 
 struct Case {
@@ -88,9 +90,10 @@ struct Expr {
   enum ExprKind : uint8_t {
     Constant,
     Variable,
-    Let,      ///< Definitions in Args[0].
-    Open,     ///< Name in Args[0].
-    Function, ///< fun Params -> Args[0]
+    Let,       ///< Definitions in Args[0].
+    Open,      ///< Name in Args[0].
+    Exception, ///< Spec in Args[0]. Typed: turns into Let.
+    Function,  ///< fun Params -> Args[0]
     Apply,
     If,
     Sequence,
@@ -118,6 +121,7 @@ struct Expr {
   std::vector<Definition *> Definitions;
   std::vector<Path> Labels;
   Expr *Base = nullptr;
+  const ConstructorSpec *Spec = nullptr;
   TypeExpr *Annotation = nullptr;
 
   Type *Ty = nullptr;                ///< Typed.

@@ -50,6 +50,17 @@ template <typename Node> void Typer::checkTuple(Node &N, Type *Expected) {
     check(*Arg, ArgType);
 }
 
+static syntax::Expr stampNode(const syntax::Expr &E, Value *Stamp) {
+  return {.Kind = syntax::Expr::Variable,
+          .Loc = E.Loc,
+          .Ty = Stamp->Ty,
+          .Target = Stamp};
+}
+
+static syntax::Pattern stampNode(const syntax::Pattern &P, Value *Stamp) {
+  return {.Kind = syntax::Pattern::Stamp, .Loc = P.Loc, .Bound = Stamp};
+}
+
 template <typename Node> void Typer::checkConstruct(Node &N, Type *Expected) {
   const TypeDecl *Known = Expected->resolved()->Decl;
   ArrayRef<Meaning> InScope = candidates<const Constructor *>(N.Name);
@@ -67,7 +78,7 @@ template <typename Node> void Typer::checkConstruct(Node &N, Type *Expected) {
   if (!N.Ctor)
     return unbound(N.Name, "constructor");
 
-  size_t Arity = N.Ctor->Fields.size();
+  size_t Arity = N.Ctor->Fields.size() - (N.Ctor->Stamp != nullptr);
   if (N.Args.size() == 1 && Arity != 1) {
     Node *Only = N.Args[0];
     if (Only->Kind == Node::Tuple)
@@ -83,6 +94,8 @@ template <typename Node> void Typer::checkConstruct(Node &N, Type *Expected) {
   std::vector<Type *> Types = fieldTypes(*N.Ctor, N.Loc, Expected);
   for (auto [Arg, ArgType] : llvm::zip(N.Args, Types))
     check(*Arg, ArgType);
+  if (Value *Stamp = N.Ctor->Stamp)
+    N.Args.push_back(C.make(stampNode(N, Stamp)));
 }
 
 /// The number of fields if there is no such label.
@@ -141,6 +154,7 @@ void Typer::check(Pattern &P, Type *Expected) {
     return;
   switch (P.Kind) {
   case Pattern::Any:
+  case Pattern::Stamp:
     return;
   case Pattern::Bind:
     return checkBind(P, Expected);
@@ -333,6 +347,10 @@ void Typer::check(Expr &E, Type *Expected) {
     checkDefinitions(E.Definitions);
     check(*E.Args[0], Expected);
     break;
+  case Expr::Exception:
+    declareLocalException(E);
+    check(*E.Args[0], Expected);
+    break;
   case Expr::Open:
     open(*moduleNamed(E.Name));
     check(*E.Args[0], Expected);
@@ -410,6 +428,18 @@ void Typer::check(Expr &E, Type *Expected) {
     break;
   }
   Here.Scope.truncate(Mark);
+}
+
+void Typer::declareLocalException(Expr &E) {
+  syntax::Builder B{C, E.Loc};
+  Case Stamp{B.bind("%stamp"), nullptr,
+             B.call({E.Loc, "new_stamp", {"Structural"}, true}, {B.unit()})};
+  E.Kind = Expr::Let;
+  E.Definitions = {C.make<syntax::Definition>({false, {Stamp}})};
+  checkDefinitions(E.Definitions);
+  Constructor *Ctor = declareException(*E.Spec);
+  Ctor->Fields.push_back({.Ty = make(Builtin.Int)});
+  Ctor->Stamp = Stamp.Lhs->Bound;
 }
 
 void Typer::checkFunction(Expr &E, Type *Expected) {

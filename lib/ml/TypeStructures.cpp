@@ -32,7 +32,7 @@ void Typer::checkFile(StringRef ModuleName, StringRef Text, Module &Exports) {
         Builtin.Exn}) {
     Here.Scope.bind(Decl->Name, Decl);
     for (const Constructor *Ctor : Decl->Constructors)
-      if (!Ctor->Name.contains('.'))
+      if (!Ctor->Name.contains('.') && !Ctor->Stamp)
         Here.Scope.bind(Ctor->Name, Ctor);
   }
   Here.Scope.InLibrary = Exports.InLibrary;
@@ -125,13 +125,9 @@ void Typer::checkItem(const syntax::Item &I, Module &Exports) {
   case syntax::Item::Types:
     declareTypes(I);
     break;
-  case syntax::Item::Exception: {
-    SaveAndRestore Declaration(Here.InDeclaration, true);
-    Constructor *Ctor = addConstructor(*Builtin.Exn, I.Spec);
-    Here.Scope.bind(Ctor->Name, Ctor);
-    Ctor->Name = C.save(Here.Prefix + Ctor->Name);
+  case syntax::Item::Exception:
+    declareException(I.Spec)->Name = C.save(Here.Prefix + I.Spec.Name.Name);
     break;
-  }
   case syntax::Item::ExceptionAlias:
     if (const auto *Ctor = lookup<const Constructor *>(I.Other, "exception")) {
       if (Ctor->Owner != Builtin.Exn)
@@ -147,6 +143,9 @@ void Typer::checkItem(const syntax::Item &I, Module &Exports) {
     U.close(T, &Generics);
     if (T->Decl != Builtin.Arrow)
       C.error(I.Name.Loc, "an external must be a function");
+    if (!Here.Scope.InLibrary &&
+        (I.Symbol.starts_with("%") || I.Symbol.contains('.')))
+      C.unsupported(I.Name.Loc, "compiler primitives outside the library");
     Here.Scope.bind(I.Name.Name, C.make<Value>({I.Name.Name, T, nullptr, &I}));
     break;
   }
@@ -265,6 +264,14 @@ Constructor *Typer::addConstructor(TypeDecl &Decl,
   auto Index = static_cast<unsigned>(Decl.Constructors.size());
   return Decl.Constructors.emplace_back(
       C.make<Constructor>({S.Name.Name, &Decl, Index, Fields}));
+}
+
+Constructor *Typer::declareException(const syntax::ConstructorSpec &S) {
+  SaveAndRestore Declaration(Here.InDeclaration, true);
+  SaveAndRestore NoVariables(Here.TypeVariables, {});
+  Constructor *Ctor = addConstructor(*Builtin.Exn, S);
+  Here.Scope.bind(Ctor->Name, Ctor);
+  return Ctor;
 }
 
 void Typer::bindMembers(const TypeDecl &Decl) {

@@ -75,6 +75,7 @@ private:
   void declareTypes(const syntax::Item &I);
   void resolveManifest(TypeDecl &Decl);
   Constructor *addConstructor(TypeDecl &Decl, const syntax::ConstructorSpec &S);
+  Constructor *declareException(const syntax::ConstructorSpec &S);
   void bindMembers(const TypeDecl &Decl);
   Type *resolve(const syntax::TypeExpr &T);
 
@@ -97,6 +98,7 @@ private:
   void checkDefinitions(ArrayRef<syntax::Definition *> Group);
   void check(Expr &E, Type *Expected);
   Type *infer(Expr &E);
+  void declareLocalException(Expr &E);
   void checkFunction(Expr &E, Type *Expected);
   void checkApply(Expr &E, Type *Expected);
   void checkRecord(Expr &E, Type *Expected);

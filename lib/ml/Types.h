@@ -33,6 +33,9 @@ struct Constructor {
   const TypeDecl *Owner = nullptr;
   unsigned Index = 0;
   std::vector<Field> Fields; ///< In terms of the owner's parameters.
+  /// Each run of `let exception` makes a different exception: this number is
+  /// then its hidden last field.
+  Value *Stamp = nullptr;
 };
 
 struct TypeDecl {

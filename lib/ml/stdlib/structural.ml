@@ -11,6 +11,12 @@ external float_high : float -> int = "%float_high"
 external float_low : float -> int = "%float_low"
 external mix : int -> int -> int = "%hash_mix"
 
+(* Tells apart the exceptions that one [let exception] makes. *)
+external fetch_and_add : int ref -> int -> int = "%atomic_add"
+
+let stamps = ref 0
+let new_stamp () = fetch_and_add stamps 1
+
 let order_floats (a : float) b =
   if a < b then -1 else if a > b then 1 else if a = b then 0 else 2
 
