@@ -130,7 +130,7 @@ struct Shape {
     C.Young.addLarge(Head);
   } else {
     C.Old.adoptLarge(Head);
-    C.BytesBornOld.fetch_add(Wanted.bytes(), std::memory_order_relaxed);
+    C.BytesBesideNursery.fetch_add(Wanted.bytes(), std::memory_order_relaxed);
   }
   H.setKind(Head, IsYoung ? BlockKind::YoungLarge : BlockKind::Large, Count);
   return Object;
@@ -152,7 +152,8 @@ allocate(const Shape &Wanted, Placement Where = Placement::Movable) {
     payFor(Self, Bytes);
     Space = insistOn(
         Bytes, [&] { return TheCollector->allocateFixed(Bytes / WordBytes); });
-    TheCollector->BytesBornOld.fetch_add(Bytes, std::memory_order_relaxed);
+    TheCollector->BytesBesideNursery.fetch_add(Bytes,
+                                               std::memory_order_relaxed);
   } else {
     if (Self.cursor + Bytes > Self.allocationLimit()) [[unlikely]]
       refillMutator(Self, Bytes);

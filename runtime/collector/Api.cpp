@@ -72,7 +72,10 @@ void still_account_native(int64_t Bytes) {
   RuntimeScope Running;
   Collector &C = *TheCollector;
   C.Major.NativeBytes.fetch_add(Bytes, std::memory_order_relaxed);
-  if (Bytes > 0 && !C.Young.spend(Bytes))
+  if (Bytes <= 0)
+    return;
+  C.BytesBesideNursery.fetch_add(Bytes, std::memory_order_relaxed);
+  if (!C.Young.spend(Bytes))
     C.collect(Collector::Request::Paced);
 }
 

@@ -123,6 +123,7 @@ void WriteLog::clear() {
   Ranges.clear();
   Snapshot.clear();
   Weight = 0;
+  IsListed = false;
 }
 
 } // namespace heap

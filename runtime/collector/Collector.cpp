@@ -36,9 +36,21 @@ void Collector::closeBuffer(Thread &Owner) {
   Owner.setAllocationLimit(0);
 }
 
+void Collector::listLog(WriteLog &Log) {
+  if (Log.Weight != 0 && !std::exchange(Log.IsListed, true))
+    Logs.push_back(&Log);
+}
+
+void Collector::stop(Thread &Stopped) {
+  closeBuffer(Stopped);
+  listLog(Stopped.mutator()->Log);
+}
+
 void Collector::detach(Thread &Leaving) {
   closeBuffer(Leaving);
   OrphanedLog.append(Leaving.mutator()->Log);
+  listLog(OrphanedLog);
+  std::erase(Logs, &Leaving.mutator()->Log);
   returnHandles(*Leaving.mutator());
   delete Leaving.mutator();
 }
@@ -52,20 +64,6 @@ void Collector::resetAfterFork() {
 Word *Collector::allocateFixed(size_t Words) {
   std::scoped_lock Guard(FixedLock);
   return FixedSpace.allocate(Words);
-}
-
-void Collector::takeThreadState(StoppedWorld &World) {
-  Logs.clear();
-  auto Take = [&](WriteLog &Log) {
-    if (Log.Weight != 0)
-      Logs.push_back(&Log);
-  };
-  for (Thread *Member : World.activeThreads()) {
-    closeBuffer(*Member);
-    Take(Member->mutator()->Log);
-  }
-  Take(OrphanedLog);
-  FixedSpace.close();
 }
 
 /// Returns the bytes that were in it.
@@ -96,6 +94,7 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   }
   for (WriteLog *Log : Logs)
     Log->clear();
+  Logs.clear();
   ++Totals.minor_collections;
   Totals.promoted_bytes += Survived;
   if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)
@@ -122,9 +121,10 @@ void Collector::pause(StoppedWorld &World, Request Wanted) {
                                       (Major.isMarkingConcurrently() ? 1 : 0),
                                   1U, Cores)
                      : Cores;
-  takeThreadState(World);
-  const size_t Allocated = emptyNursery(World, Wanted, Threads, Begin) +
-                           BytesBornOld.exchange(0, std::memory_order_relaxed);
+  FixedSpace.close();
+  const size_t Allocated =
+      emptyNursery(World, Wanted, Threads, Begin) +
+      BytesBesideNursery.exchange(0, std::memory_order_relaxed);
   Totals.allocated_bytes += Allocated;
 
   using Compaction = MajorCycle::Compaction;
@@ -187,6 +187,8 @@ void adoptProgramEncoding() {
 void resetCollectorAfterFork() { TheCollector->resetAfterFork(); }
 
 Mutator *attachMutator(Thread & /*Self*/) { return new Mutator; }
+
+void stopMutator(Thread &Stopped) { TheCollector->stop(Stopped); }
 
 void detachMutator(Thread &Leaving) { TheCollector->detach(Leaving); }
 

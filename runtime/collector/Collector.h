@@ -35,6 +35,7 @@ public:
 
   /// Ends the allocation buffer of a thread that is the caller or stopped.
   static void closeBuffer(Thread &Owner);
+  void stop(Thread &Stopped);
   void detach(Thread &Leaving);
   void resetAfterFork();
 
@@ -43,7 +44,7 @@ public:
 
   /// Each is changed by running threads.
   std::atomic<int64_t> PausedCount = 0;
-  std::atomic<size_t> BytesBornOld = 0;
+  std::atomic<size_t> BytesBesideNursery = 0;
 
   const Options &Settings = options();
   const unsigned Workers;
@@ -58,15 +59,16 @@ public:
 
 private:
   void pause(StoppedWorld &World, Request Wanted);
-  void takeThreadState(StoppedWorld &World);
+  void listLog(WriteLog &Log);
   size_t emptyNursery(StoppedWorld &World, Request Wanted, unsigned Threads,
                       uint64_t Begin);
   bool isStressedToFull();
 
   NurseryPolicy Sizing;
   RootSet Roots;
+  /// Both belong to whoever has stopped or locked the world. The second is of
+  /// the threads that have left.
   std::vector<WriteLog *> Logs;
-  /// Of threads that have left. Under a WorldLock.
   WriteLog OrphanedLog;
   uint64_t LastPauseEnd;
   size_t StressCredit = 0;

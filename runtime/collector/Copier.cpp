@@ -149,14 +149,12 @@ template <bool StartsOnly, bool Shared>
       Copy = Header::of(Object).copy();
     } else {
       Free.Cursor += Size;
-      for (size_t I = UnderThreadSanitizer ? 1 : 0; I < Size;
-           I += BlindCopyWords) {
+      for (size_t I = 1; I < Size; I += BlindCopyWords) {
         std::memcpy(Copy + I, Object + I, BlindCopyWords * WordBytes);
         __asm__(""); // Keeps the loop from becoming a call.
       }
-      if (Shared)
-        *Copy = H.bits();
-      else
+      *Copy = H.bits();
+      if (!Shared)
         *Object = addressOf(Copy);
       for (Word Left = H.mask(); Left != 0; Left &= Left - 1) {
         const size_t Field = 1 + std::countr_zero(Left);

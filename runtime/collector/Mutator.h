@@ -26,6 +26,8 @@ struct WriteLog {
   std::vector<Word> Snapshot;
   /// Roughly what a pause will spend on all this, in slots.
   size_t Weight = 0;
+  /// Whether the next pause knows of it.
+  bool IsListed = false;
 };
 
 /// Whether a major cycle is marking. Changes only while the world is stopped.

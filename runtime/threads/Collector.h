@@ -25,6 +25,10 @@ void resetCollectorAfterFork();
 Mutator *attachMutator(Thread &Self);
 void detachMutator(Thread &Leaving);
 
+/// Runs on a stop's leader, for each thread that has run since the last stop.
+/// Later stops may not hear of that thread.
+void stopMutator(Thread &Stopped);
+
 /// Behind still_refill_stub. The thread is running, and may stop the world.
 /// On return \p Bytes are free at the cursor.
 void refillMutator(Thread &Self, uint64_t Bytes);

@@ -154,6 +154,7 @@ public:
       Result.Parked += Member->isWaiting();
       Member->Current->Innermost = Member->link();
       Member->Current->markChanged();
+      stopMutator(*Member);
     }
     walker::CodeMap::reclaim();
     return true;

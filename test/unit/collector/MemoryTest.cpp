@@ -1,0 +1,103 @@
+#include "Harness.h"
+
+namespace stillpoint::test {
+namespace {
+
+/// Unlinks all but one cell in \p Kept.
+void thin(Cell *List, unsigned Kept) {
+  for (; List; List = List->Next) {
+    Cell *Next = List->Next;
+    for (unsigned I = 1; I < Kept && Next; ++I)
+      Next = Next->Next;
+    still_store(reinterpret_cast<StillRef *>(&List->Next), Next);
+  }
+}
+
+uint64_t lengthOf(const Cell *List) {
+  uint64_t Length = 0;
+  for (; List; List = List->Next)
+    ++Length;
+  return Length;
+}
+
+TEST(Memory, FollowsLiveDataDownUnasked) {
+  constexpr uint64_t Cells = 40000;
+  Persistent<Cell> Root;
+  cooperatively([&] {
+    Root.set(newList(Cells, 1000));
+    thin(Root.get(), 20);
+  });
+  EXPECT_GT(currentStats().heap_bytes, 38 * Mebibyte);
+  // Nothing more is promoted. Native memory stands in for allocation.
+  for (int I = 0; I < 100000 && currentStats().heap_bytes > 20 * Mebibyte;
+       ++I) {
+    still_account_native(Mebibyte);
+    still_account_native(-int64_t{Mebibyte});
+  }
+  EXPECT_LE(currentStats().heap_bytes, 20 * Mebibyte);
+  EXPECT_GT(currentStats().evacuated_bytes, Mebibyte);
+  cooperatively([&] { EXPECT_EQ(lengthOf(Root.get()), Cells / 20); });
+}
+
+TEST(Memory, HugeGarbageStaysBounded) {
+  cooperatively([] {
+    for (int I = 0; I < 40; ++I)
+      still_alloc(Mebibyte / 4, 0);
+  });
+  EXPECT_LT(currentStats().peak_heap_bytes, 24 * Mebibyte);
+}
+
+TEST(Memory, HandlerSeesExhaustionAndTheHeapSurvives) {
+  useOptions("max_heap=4M:verify=1");
+  static Persistent<Cell> *Root = new Persistent<Cell>;
+  static uint64_t Length = 0;
+  still_on_out_of_memory([](uint64_t) -> int { still_raise(newList(10)); });
+  for (int Round = 0; Round < 2; ++Round) {
+    Root->set(nullptr);
+    Length = 0;
+    cooperatively([] {
+      auto Fill = [](void *) {
+        for (;; ++Length)
+          Root->set(newCell(Root->get(), Length + 1, 1000));
+      };
+      EXPECT_EQ(still_try(Fill, nullptr, nullptr), 1);
+      EXPECT_TRUE(isListOf(Root->get(), Length));
+    });
+    EXPECT_GT(Length, 3000U);
+  }
+  EXPECT_LE(currentStats().peak_heap_bytes, 4 * Mebibyte);
+}
+
+TEST(Memory, AbsurdSizesAreReported) {
+  static constexpr StillLayout Element = {24,      0,       0,       0,
+                                          nullptr, nullptr, nullptr, 0};
+  static constexpr StillLayout Array = {8,       0,       0,        0,
+                                        nullptr, nullptr, &Element, 0};
+  EXPECT_DEATH(still_alloc(UINT64_MAX, 0), "out of memory");
+  EXPECT_DEATH(still_alloc(1, UINT64_MAX - 7), "out of memory");
+  EXPECT_DEATH(still_alloc(0, uint64_t{1} << 50),
+               "cannot allocate 1125899906842632 bytes");
+  EXPECT_DEATH(still_alloc_object(&Array, 0, UINT64_MAX / 24 + 1),
+               "out of memory");
+}
+
+TEST(Memory, SurvivesASystemThatRefuses) {
+  Persistent<Cell> Root;
+  static unsigned Refusals = 0;
+  still_on_out_of_memory([](uint64_t) {
+    if (++Refusals == 2)
+      injectFaults({.Commit = 11, .ThreadStart = 1});
+    return 1;
+  });
+  cooperatively([&] {
+    newList(1);
+    injectFaults({.Commit = 1, .ThreadStart = 1});
+    Root.set(newList(36000, 1000));
+    EXPECT_TRUE(isListOf(Root.get(), 36000));
+  });
+  EXPECT_GE(Refusals, 2U);
+  EXPECT_GT(injectedFaults().Commit, 2U);
+}
+
+} // namespace
+} // namespace stillpoint::test

@@ -1,0 +1,73 @@
+#include "Model.h"
+#include "Harness.h"
+
+#include <csignal>
+#include <thread>
+
+#include <sys/time.h>
+
+namespace stillpoint::test {
+namespace {
+
+void playOnThreads(const char *Options, Values Kind, unsigned Threads,
+                   unsigned Steps, unsigned Roots = 256) {
+  useOptions(Options);
+  declareEncoding(Kind);
+  const char *Seed = std::getenv("MODEL_SEED");
+  const uint64_t First = Seed ? 100 * std::stoull(Seed) : 1;
+  std::vector<std::jthread> Running;
+  Running.reserve(Threads);
+  for (unsigned I = 0; I < Threads; ++I)
+    Running.emplace_back([=] {
+      EXPECT_GT(runModel({First + I, UnderThreadSanitizer ? Steps / 5 : Steps,
+                          Roots}),
+                0U);
+    });
+}
+
+TEST(Model, InteriorPointers) {
+  playOnThreads("nursery=64K:pause=20", Values::Interior, 3, 40000, 1024);
+  EXPECT_GT(currentStats().major_slices, currentStats().major_collections);
+}
+
+TEST(Model, ConcurrentMarking) {
+  playOnThreads("nursery=32K:overhead=10", Values::OddStarts, 1, 150000, 4096);
+  EXPECT_GT(currentStats().major_collections, 0U);
+}
+
+TEST(Model, LowTags) {
+  playOnThreads("workers=4", Values::LowTags, 4, 30000, 2048);
+}
+
+TEST(Model, NanBoxesVerified) {
+  playOnThreads("verify=1:nursery=128K", Values::NanBoxes, 2, 15000);
+}
+
+TEST(Model, Stress) {
+  playOnThreads("stress=1:verify=1", Values::Interior, 2, 1200, 32);
+  EXPECT_GT(currentStats().evacuated_bytes, 0U);
+}
+
+TEST(Model, SpuriousWakeUpsAndSignals) {
+  struct sigaction Action{};
+  Action.sa_handler = [](int) {};
+  sigaction(SIGALRM, &Action, nullptr);
+  const itimerval Often = {{0, 200}, {0, 200}};
+  setitimer(ITIMER_REAL, &Often, nullptr);
+  injectFaults({.FutexWait = 2});
+  playOnThreads("nursery=32K", Values::Interior, 6, 10000);
+  EXPECT_GT(injectedFaults().FutexWait, 0U);
+}
+
+TEST(Model, NoticesAMissingBarrier) {
+  auto Play = [](const char *Options) {
+    useOptions(Options);
+    declareEncoding(Values::Interior);
+    runModel({.Steps = 20000, .SkipsBarrier = true});
+  };
+  EXPECT_DEATH(Play("nursery=16K"), "model: |corrupt");
+  EXPECT_DEATH(Play("nursery=16K:verify=1"), "stored with no write barrier");
+}
+
+} // namespace
+} // namespace stillpoint::test

@@ -1,0 +1,1 @@
+add_unit_test(sync SOURCES SyncTest.cpp VARIANTS sanitized portable)
