@@ -10,6 +10,7 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -76,6 +77,11 @@ bool AdoptPass::transform(Module &M, ModuleAnalysisManager &) {
   if (none_of(M, isManaged) && none_of(M.globals(), isRootGlobal))
     return false;
   recordSettings(M);
+  // As llc would assume. The lowered code depends on it.
+  if (M.getTargetTriple().empty())
+    M.setTargetTriple(Triple(sys::getDefaultTargetTriple()));
+  if (M.getDataLayoutStr().empty())
+    M.setDataLayout(M.getTargetTriple().computeDataLayout());
   for (Function *F : freshFunctions(M))
     adoptBody(*F);
 

@@ -64,9 +64,7 @@ bool ProtectPass::transform(Module &M, ModuleAnalysisManager &) {
   if (none_of(M, isManaged))
     return false;
   if (!M.getDataLayout().isNonIntegralAddressSpace(ReferenceAddressSpace))
-    M.setDataLayout(
-        (M.getDataLayoutStr().empty() ? "e" : M.getDataLayoutStr()) +
-        NonIntegral.str());
+    M.setDataLayout(M.getDataLayoutStr() + NonIntegral.str());
   describeRuntime(M);
   for (Function *F : freshFunctions(M))
     protectBody(*F);
@@ -82,7 +80,7 @@ bool ReleasePass::transform(Module &M, ModuleAnalysisManager &) {
   StringRef Layout = M.getDataLayoutStr();
   if (!Layout.consume_back(NonIntegral))
     return false;
-  M.setDataLayout(Layout == "e" ? "" : Layout.str());
+  M.setDataLayout(Layout.str());
   for (Function &F : M)
     if (F.hasFnAttribute(attribute::Frozen)) {
       F.removeFnAttr(attribute::Frozen);

@@ -1,6 +1,7 @@
-// On AArch64 and Windows, Clang passes a small struct as an i64 or a [2 x i64].
-// The variable that it is loaded from or stored to still has the struct's type,
-// so this gives the references in it their own. They use the same registers.
+// On AArch64 and Windows, and past the registers on x86-64, Clang passes a
+// small struct as an i64 or a [2 x i64]. The variable that it is loaded from or
+// stored to still has the struct's type, so this gives the references in it
+// their own. They use the same registers.
 
 #include "Passes.h"
 #include "prepare/Steps.h"
@@ -113,11 +114,18 @@ static Value *convertWords(IRBuilder<> &B, Value *V, Type *To) {
   return Result;
 }
 
+/// Elsewhere a cast of a struct's first member is the programmer's.
+static bool mayBeCoerced(const Function &F, unsigned Argument) {
+  constexpr unsigned SysVRegisters = 6;
+  const Triple &Target = F.getParent()->getTargetTriple();
+  return !Target.isX86() || Target.isOSWindows() || Argument >= SysVRegisters;
+}
+
 static void recoverDefinition(Function &F) {
   WordMask ResultMask = 0;
   for (BasicBlock &Block : F)
     if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator());
-        Return && Return->getReturnValue())
+        Return && Return->getReturnValue() && mayBeCoerced(F, 0))
       ResultMask |= producedMask(Return->getReturnValue());
   SmallVector<Type *> Parameters;
   for (Argument &A : F.args())
@@ -177,7 +185,9 @@ static void recoverCall(CallBase &Call) {
     if (Known && Index < Known->getNumParams() && coercedWords(T) != 0 &&
         holdsReferences(Known->getParamType(Index)))
       T = Known->getParamType(Index);
-    else if (WordMask Mask = producedMask(Argument))
+    else if (WordMask Mask = mayBeCoerced(*Call.getFunction(), Index)
+                                 ? producedMask(Argument)
+                                 : 0)
       T = withReferences(T, Mask,
                          startsInLastRegister(Types, Call.getAttributes()));
     else if (!Known)
@@ -189,7 +199,7 @@ static void recoverCall(CallBase &Call) {
   if (Known && coercedWords(Result) != 0 &&
       holdsReferences(Known->getReturnType()))
     Result = Known->getReturnType();
-  else
+  else if (mayBeCoerced(*Call.getFunction(), 0))
     Result = withReferences(Result, consumedMask(&Call));
   if (Result == Call.getType() && equal(Arguments, Call.args()))
     return;
@@ -215,9 +225,6 @@ static void recoverCall(CallBase &Call) {
 }
 
 void recoverSignatures(Module &M) {
-  const Triple &Target = M.getTargetTriple();
-  if (Target.isX86() && !Target.isOSWindows())
-    return;
   for (Function *F : freshFunctions(M))
     if (F->hasFnAttribute(attribute::FromC))
       recoverDefinition(*F);

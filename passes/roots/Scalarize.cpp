@@ -1,9 +1,9 @@
 #include "roots/Scalarize.h"
+#include "roots/Lanes.h"
 #include "roots/Liveness.h"
 #include "support/Calls.h"
 #include "support/References.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -82,36 +82,6 @@ static void separateLandingPads(BasicBlock &Pad) {
   Original->eraseFromParent();
 }
 
-/// One lane of a vector of pointers. It looks through the instructions that
-/// made the vector, so that a derived pointer is still seen to be one.
-static Value *extractLane(IRBuilder<> &B, Value *V, unsigned Lane) {
-  if (!V->getType()->isVectorTy())
-    return V;
-  if (auto *Offset = dyn_cast<GetElementPtrInst>(V))
-    return B.CreateGEP(Offset->getSourceElementType(),
-                       extractLane(B, Offset->getPointerOperand(), Lane),
-                       map_to_vector(Offset->indices(), [&](Value *Index) {
-                         return extractLane(B, Index, Lane);
-                       }));
-  if (auto *Insert = dyn_cast<InsertElementInst>(V))
-    if (auto *Index = dyn_cast<ConstantInt>(Insert->getOperand(2)))
-      return extractLane(B, Insert->getOperand(Index->equalsInt(Lane) ? 1 : 0),
-                         Lane);
-  if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(V)) {
-    int From = Shuffle->getMaskValue(Lane);
-    if (From < 0)
-      return Constant::getNullValue(V->getType()->getScalarType());
-    unsigned Width = cast<FixedVectorType>(Shuffle->getOperand(0)->getType())
-                         ->getNumElements();
-    return extractLane(B, Shuffle->getOperand(From / Width), From % Width);
-  }
-  // Looking through may have passed a safepoint, so read V where it is fresh.
-  IRBuilder<>::InsertPointGuard Guard(B);
-  if (!isa<Constant>(V))
-    B.SetInsertPoint(pointAfter(V));
-  return B.CreateExtractElement(V, Lane);
-}
-
 /// Takes the references out of \p V as soon as it exists, and puts them back at
 /// each use. What stays in the stale aggregate is never looked at.
 static void splitAggregate(Value *V) {
@@ -127,13 +97,11 @@ static void splitAggregate(Value *V) {
   forEachMember(V->getType(), [&](ArrayRef<unsigned> Path, Type *T) {
     if (!holdsReferences(T))
       return;
-    Value *Whole = Path.empty() ? V : FindInsertedValue(V, Path);
-    if (!Whole || (T->isVectorTy() && !Path.empty()))
-      Whole = B.CreateExtractValue(V, Path);
+    Value *Whole = Path.empty() ? V : B.CreateExtractValue(V, Path);
     Member &M = Members.emplace_back(Member{to_vector(Path), T, {}});
     auto *Vector = dyn_cast<FixedVectorType>(T);
     for (unsigned I = 0; I < (Vector ? Vector->getNumElements() : 1); ++I)
-      M.Lanes.push_back(extractLane(B, Whole, I));
+      M.Lanes.push_back(Vector ? B.CreateExtractElement(Whole, I) : Whole);
   });
 
   auto Assemble = [&](const Member &M) {
@@ -211,6 +179,7 @@ void scalarizeRoots(Function &F) {
          return holdsReferences(V.getType()) && !isReference(&V);
        }))
     splitAggregate(V);
+  exposeDerivedLanes(F);
 
   for (Value *V : findLive(F, [](Value &V) {
          return isa<GetElementPtrInst>(V) && isReference(&V) &&

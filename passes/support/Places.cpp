@@ -79,6 +79,13 @@ struct Usage {
           note(*I, U);
         else if (Seen.insert(I).second)
           Pending.push_back(I);
+        // Unoptimised code keeps the address in another variable.
+        if (isa<StoreInst>(I) && U.getOperandNo() == 0 &&
+            isa<AllocaInst>(I->getOperand(1)) &&
+            Seen.insert(I->getOperand(1)).second)
+          for (User *Reader : I->getOperand(1)->users())
+            if (isa<LoadInst>(Reader) && Reader->getType()->isPointerTy())
+              Pending.push_back(Reader);
       }
   }
 
@@ -99,8 +106,9 @@ private:
     Type *T = accessedType(I);
     bool Holds = holdsReferences(T);
     (Holds ? HasReferences : HasNumbers) = true;
-    std::optional<int64_t> Offset = Place::of(accessedAddress(I), DL).Offset;
-    if (!Offset || ElementBytes == 0 || T->isScalableTy()) {
+    auto [Object, Offset] = Place::of(accessedAddress(I), DL);
+    if (!Offset || !isa<AllocaInst>(Object) || ElementBytes == 0 ||
+        T->isScalableTy()) {
       IsMixed |= Holds && Declared.empty();
       return;
     }
@@ -131,7 +139,11 @@ Contents contentsOf(AllocaInst &Variable) {
     return Contents::RawData;
   Usage Used(Variable);
   bool IsLoose = !holdsReferences(T) || hasUntypedRoom(T, DL);
-  if (Used.IsMarked || Used.IsMixed ||
+  // What alloca() gives C could be for anything.
+  bool IsUntyped = T->isIntegerTy(8) && Variable.isArrayAllocation() &&
+                   Variable.getAlign() >= WordBytes && Used.Escapes &&
+                   !Variable.isStaticAlloca();
+  if (Used.IsMarked || Used.IsMixed || IsUntyped ||
       Variable.hasMetadata(metadata::Ambiguous) ||
       (Used.TakesHiddenCopy && IsLoose) ||
       ((Used.Escapes || Used.TakesHiddenCopy) && containsUnion(T, DL)))
