@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(Outside C)
+
+if(STILLPOINT_URL)
+  enable_language(CXX)
+  include(FetchContent)
+  FetchContent_Declare(Stillpoint GIT_REPOSITORY ${STILLPOINT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(Stillpoint)
+else()
+  find_package(Stillpoint 0.1 REQUIRED)
+endif()
+
+add_executable(outside native.c)
+stillpoint_target_sources(outside managed.c)
+target_compile_definitions(outside PRIVATE LENGTH=1000)
