@@ -170,7 +170,8 @@ void still_register_module(const StillModule *Module) {
   startRuntime();
   const Globals List(Module->globals_begin, Module->globals_end);
   changeRegistry(List, [&](bool HasThreadLocals) {
-    AnyAmbiguous.store(true, std::memory_order_relaxed);
+    if (Module->roots & STILL_MODULE_AMBIGUOUS)
+      AnyAmbiguous.store(true, std::memory_order_relaxed);
     adoptProgramEncoding();
     walker::CodeMap::add(Module->index_begin, Module->index_end);
     if (List.empty())
