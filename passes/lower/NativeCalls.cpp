@@ -159,9 +159,12 @@ private:
                             {Native, &Thunk}}) {
       B.SetInsertPoint(From);
       CallInst *Jump = returnCallOf(B, C.Ours, To, B.arguments());
-      Jump->setTailCallKind(isReturnedInRegisters(Jump->getType(), M)
-                                ? CallInst::TCK_MustTail
-                                : CallInst::TCK_Tail);
+      // The epilogue of these would overwrite the register that it jumps by.
+      if (!is_contained({CallingConv::PreserveMost, CallingConv::PreserveAll},
+                        C.Ours.Convention))
+        Jump->setTailCallKind(isReturnedInRegisters(Jump->getType(), M)
+                                  ? CallInst::TCK_MustTail
+                                  : CallInst::TCK_Tail);
       Jump->addFnAttr(Attribute::NoBuiltin);
     }
     return B.function();

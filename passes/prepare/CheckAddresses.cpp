@@ -12,7 +12,6 @@
 #include "support/Places.h"
 #include "support/Settings.h"
 
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -25,7 +24,9 @@ static bool readsOnlyTag(const Instruction &I) {
   constexpr uint64_t Alignment = 16;
   uint64_t N = 0;
   if (match(&I, m_c_And(m_Value(), m_ConstantInt(N))))
-    return N < Alignment;
+    return (N & AddressBits) == 0;
+  if (match(&I, m_Shr(m_Value(), m_ConstantInt(N))))
+    return N >= static_cast<uint64_t>(bit_width(AddressBits));
   if (match(&I, m_IRem(m_Value(), m_ConstantInt(N))))
     return N != 0 && Alignment % N == 0;
   return isa<TruncInst>(I) &&
@@ -69,10 +70,6 @@ public:
   }
 
 private:
-  static bool isSuspension(const Instruction &I) {
-    return match(&I, m_Intrinsic<Intrinsic::coro_suspend>());
-  }
-
   bool mayBeImmediate(const Instruction &Origin) const {
     if (!exposesAddress(Origin))
       return false;

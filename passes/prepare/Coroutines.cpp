@@ -9,7 +9,8 @@
 // collected heap, it lives for as long as a reference to it does.
 
 #include "Passes.h"
-#include "support/Allocation.h"
+#include "roots/RootPlan.h"
+#include "support/Layouts.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
 #include "support/Places.h"
@@ -60,6 +61,9 @@ static void prepareCoroutineVariables(Function &F) {
   }
   DominatorTree Dominators(F);
   PromoteMemToReg(Promotable, Dominators);
+  // A frame's field cannot be a derived pointer.
+  planRoots(F, {.HasDerivedPointers = false,
+                .CanListRoots = [](const CallBase &) { return true; }});
 }
 
 static bool isFromCollectedHeap(Value *Memory) {
@@ -75,14 +79,13 @@ static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
   if (Found == Calls.end())
     return std::nullopt;
   auto *Begin = cast<CoroBeginInst>(*Found);
-  Settings Chosen = Settings::of(M);
-  if (!isa<CoroIdInst>(Begin->getId()) || Chosen.Encoding.Starts ||
-      Chosen.Encoding.leastTag() != 0 || Chosen.isTablesOnly()) {
-    refuse(*Begin, "a managed coroutine needs llvm.coro.id, our collector, and "
-                   "an encoding in which any address is a reference");
+  if (!isa<CoroIdInst>(Begin->getId()) || Settings::of(M).isTablesOnly()) {
+    refuse(*Begin, "a managed coroutine's frame goes on our heap, so it needs "
+                   "llvm.coro.id and our collector");
     return std::nullopt;
   }
   prepareCoroutineVariables(F);
+  Calls = callsIn(F);
 
   RuntimeBuilder B(Begin);
   Value *Offered = Begin->getMem();

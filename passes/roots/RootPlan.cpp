@@ -126,8 +126,10 @@ private:
     BasicBlock::iterator After = pointAfter(Derived);
     IRBuilder<> B(After->getParent(), After);
     Value *Address = B.CreatePtrToInt(Derived, B.getInt64Ty());
-    Value *Distance = B.CreateSub(
-        Address, B.CreatePtrToInt(Base, B.getInt64Ty()), "distance");
+    // Frozen, so that nothing recomputes it from the stale pointer.
+    Value *Distance = B.CreateFreeze(
+        B.CreateSub(Address, B.CreatePtrToInt(Base, B.getInt64Ty())),
+        "distance");
     rebuildAtUses(Derived, [&](Use &U, Instruction *Where) -> Value * {
       B.SetInsertPoint(Where);
       return U.getUser() == Address ? nullptr : B.CreatePtrAdd(Base, Distance);

@@ -14,9 +14,14 @@ using namespace llvm;
 
 namespace stillpoint {
 
+bool isSuspension(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->getIntrinsicID() == Intrinsic::coro_suspend;
+}
+
 bool isRootSite(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  return Call && (isSafepoint(I) || Call->hasFnAttr(Attribute::ReturnsTwice));
+  return Call && (isSafepoint(I) || isSuspension(I) || Call->hasFnAttr(Attribute::ReturnsTwice));
 }
 
 size_t livenessBudget(const Function &F) {

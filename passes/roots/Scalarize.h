@@ -6,7 +6,9 @@
 
 namespace stillpoint {
 
-/// A safepoint, or a call of setjmp, which may return after many.
+bool isSuspension(const llvm::Instruction &I);
+
+/// A safepoint; or a setjmp or suspension, which may return after many.
 bool isRootSite(const llvm::Instruction &I);
 
 /// How far to follow one value of \p F, so that all of them take linear time.

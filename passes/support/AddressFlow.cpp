@@ -12,9 +12,6 @@ using namespace llvm::PatternMatch;
 
 namespace stillpoint {
 
-/// The bits that differ between objects, and so are never a tag's.
-static constexpr uint64_t AddressBits = 0x00007ffffffffff0;
-
 bool exposesAddress(const Instruction &I) {
   if (!isa<PtrToIntInst, PtrToAddrInst, AddrSpaceCastInst>(I))
     return false;

@@ -8,6 +8,9 @@
 
 namespace stillpoint {
 
+/// The bits that differ between objects, and so are never a tag's.
+inline constexpr uint64_t AddressBits = 0x00007ffffffffff0;
+
 /// A value that would be different had its object moved.
 struct Address {
   /// The cast of a reference, or the call or load that may have given one back.

@@ -35,7 +35,8 @@ void addCompilerFlags(Command &Clang, const Toolchain &Tools,
                 // Loads it early enough for -mllvm to know its options.
                 "-fplugin=" + Tools.plugin());
   for (const std::string &Option : pluginOptions(Request))
-    append_values(Clang, "-mllvm", Option);
+    // The assembler would not know them.
+    append_values(Clang, "-Xclang", "-mllvm", "-Xclang", Option);
   if (Request.Shared)
     Clang.emplace_back("-fPIC");
 }

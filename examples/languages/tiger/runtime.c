@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
+struct Text {
   int64_t length;
   char bytes[];
-} STILL_GC *String;
+};
+typedef struct Text STILL_GC *String;
 
 int64_t STILL_GC *tiger_int_array(int64_t length, int64_t initial) {
   int64_t STILL_GC *array = still_alloc(0, (length + 1) * sizeof(int64_t));
