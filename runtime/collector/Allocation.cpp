@@ -171,7 +171,7 @@ Shape resizedShape(const Word *Object, uint64_t Count) {
   const uint64_t Refs = still_ref_count(const_cast<Word *>(Object + 1));
   if (H.form() == STILL_FORM_MASK && H.refs() != (Word{1} << Refs) - 1)
     fatal("still_resize: the object's layout has no tail");
-  if (Refs != 0 && objectWords(Object) == 1 + Refs)
+  if (objectWords(Object) == 1 + Refs)
     return {H.tag(), Count, 0};
   return {H.tag(), Refs, Count};
 }

@@ -98,14 +98,14 @@ struct OptionRow {
       Kind;
 };
 
-constexpr uint64_t KiB = 1 << 10;
-constexpr uint64_t GiB = 1 << 30;
+constexpr uint64_t Kibi = 1 << 10;
+constexpr uint64_t Gibi = 1 << 30;
 
 constexpr auto OptionTable = std::to_array<OptionRow>({
     {"background", FlagOption{&Options::Background}},
-    {"fiber_stack", SizeOption{{&Options::FiberStack, 16 * KiB, 64 * GiB}}},
-    {"max_heap", SizeOption{{&Options::MaxHeap, 1024 * KiB, 8192 * GiB}}},
-    {"nursery", SizeOption{{&Options::Nursery, 4 * KiB, 64 * GiB}}},
+    {"fiber_stack", SizeOption{{&Options::FiberStack, 16 * Kibi, 64 * Gibi}}},
+    {"max_heap", SizeOption{{&Options::MaxHeap, 1024 * Kibi, 8192 * Gibi}}},
+    {"nursery", SizeOption{{&Options::Nursery, 4 * Kibi, 64 * Gibi}}},
     {"overhead", NumberOption{&Options::Overhead, 10, 10000}},
     {"patience", NumberOption{&Options::Patience, 0, 1000000000}},
     {"pause", NumberOption{&Options::Pause, 10, 1000000000}},
