@@ -40,16 +40,25 @@ static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
     Passes.addPass(InferLeavesPass());
     addFunctionPasses<RepairAddressesPass>(Passes);
     Passes.addPass(LowerTailCallsPass());
-    addFunctionPasses<RootStackObjectsPass, RewriteStatepointsPass>(Passes);
+    addFunctionPasses<RootStackObjectsPass, KeepRootsPass>(Passes);
+  } else if (Chosen.Roots == STILL_ROOTS_CONSERVATIVE) {
+    Passes.addPass(CheckConservativePass());
+    addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass,
+                      InlineHeadersPass>(Passes);
+    Passes.addPass(LowerTailCallsPass());
+    Passes.addPass(GuardEntriesPass());
   } else {
     addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass>(Passes);
     Passes.addPass(PlacePollsPass());
     Passes.addPass(InferLeavesPass());
     addFunctionPasses<RepairAddressesPass, InlineAllocationsPass,
-                      InsertBarriersPass, GuardJumpsPass>(Passes);
+                      InlineHeadersPass, InsertBarriersPass, GuardJumpsPass>(
+        Passes);
     Passes.addPass(LowerTailCallsPass());
     Passes.addPass(WrapNativeCallsPass());
-    addFunctionPasses<RootStackObjectsPass, RewriteStatepointsPass>(Passes);
+    addFunctionPasses<RootStackObjectsPass, KeepRootsPass>(Passes);
+    if (Chosen.Roots == STILL_ROOTS_SHADOW)
+      Passes.addPass(LinkShadowStackPass());
     Passes.addPass(GuardEntriesPass());
   }
   if (Chosen.Heap != Collector::OCaml)

@@ -28,6 +28,8 @@ foreach(part options os sync walker threads heap collector fibers tasks)
   add_subdirectory(${part})
 endforeach()
 
+add_subdirectory(conservative)
+
 add_library(stillpoint STATIC
   $<TARGET_OBJECTS:stillpoint_objects> $<TARGET_OBJECTS:stillpoint_frametable>)
 target_link_libraries(stillpoint PUBLIC Threads::Threads)

@@ -168,6 +168,17 @@ typedef struct StillStackObject {
   uint64_t count;
 } StillStackObject;
 
+/* With STILL_ROOTS_SHADOW, a frame's roots follow one of these, as LLVM lays
+ * them out. The first `chain_count`, at most one, is a StillStackObject list.
+ */
+typedef struct StillShadowFrame {
+  struct StillShadowFrame *next;
+  const struct StillShadowMap {
+    uint32_t root_count;
+    uint32_t chain_count;
+  } *map;
+} StillShadowFrame;
+
 /* Thread state ---------------------------------------------------------------
  *
  * Compiled code finds this in the thread-local `still_thread`, all zero before
@@ -195,6 +206,7 @@ typedef struct StillThread {
   void *exception;
   /* The arguments of a tailcc call that do not fit in registers. */
   void *tail_arguments;
+  StillShadowFrame *shadow_frames;
 } StillThread;
 
 /* The write barrier ----------------------------------------------------------

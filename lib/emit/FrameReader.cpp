@@ -1,7 +1,9 @@
 #include "emit/FrameReader.h"
 #include "emit/Handoff.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/PseudoSourceValue.h"
 #include "llvm/CodeGen/StackMaps.h"
 #include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetLowering.h"
@@ -44,6 +46,41 @@ bool FrameReader::needsDescriptor(const MachineInstr &Call) {
            (Callee && Callee->isDeclaration() &&
             Callee->hasFnAttribute(attribute::Leaf));
   });
+}
+
+static std::optional<int> slotOf(const MachineMemOperand &Access,
+                                 const MachineFrameInfo &Frame) {
+  if (const auto *Slot = dyn_cast_or_null<FixedStackPseudoSourceValue>(
+          Access.getPseudoValue()))
+    return Slot->getFrameIndex();
+  if (Access.getValue())
+    if (const auto *Variable =
+            dyn_cast<AllocaInst>(getUnderlyingObject(Access.getValue())))
+      for (int Index = 0; Index < Frame.getObjectIndexEnd(); ++Index)
+        if (Frame.getObjectAllocation(Index) == Variable)
+          return Index;
+  return std::nullopt;
+}
+
+bool FrameReader::touchesRootSlot(const MachineInstr &MI) {
+  if (!RootSlots) {
+    RootSlots.emplace();
+    for (const MachineBasicBlock &Block : MF)
+      for (const MachineInstr &Call : Block)
+        if (Call.getOpcode() == TargetOpcode::STATEPOINT)
+          for (const MachineMemOperand *Access : Call.memoperands())
+            if (std::optional<int> Slot = slotOf(*Access, Frame))
+              RootSlots->insert(*Slot);
+    for (int Index = 0; Index < Frame.getObjectIndexEnd(); ++Index)
+      if (const AllocaInst *Variable = Frame.getObjectAllocation(Index);
+          Variable && Variable->hasMetadata(RootSlotsMark))
+        RootSlots->insert(Index);
+  }
+  return !MI.isCall() &&
+         any_of(MI.memoperands(), [&](const MachineMemOperand *Access) {
+           std::optional<int> Slot = slotOf(*Access, Frame);
+           return Slot && RootSlots->contains(*Slot);
+         });
 }
 
 std::optional<unsigned> FrameReader::numberOf(Register R) const {

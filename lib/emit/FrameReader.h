@@ -4,7 +4,7 @@
 
 #include "frametable/Frametable.h"
 
-#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
 #include <string>
@@ -26,6 +26,9 @@ public:
 
   /// True of a call whose frame may be walked.
   static bool needsDescriptor(const llvm::MachineInstr &Call);
+
+  /// True of a load or store of a slot that some site keeps a root in.
+  bool touchesRootSlot(const llvm::MachineInstr &MI);
 
   frametable::Site site(const llvm::MachineInstr &Call);
   /// Fills in all of \p Record but its sites.
@@ -51,6 +54,7 @@ private:
   bool IsX86;
   bool HasFramePointer;
   const frametable::RegisterFile &File;
+  std::optional<llvm::DenseSet<int>> RootSlots;
   std::string Fault;
 };
 

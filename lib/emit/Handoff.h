@@ -18,6 +18,9 @@ inline constexpr llvm::StringLiteral Leaf = "gc-leaf-function";
 inline constexpr llvm::StringLiteral Lowered = "stillpoint-lowered";
 } // namespace attribute
 
+/// On an alloca that exists only to hold roots.
+inline constexpr llvm::StringLiteral RootSlotsMark = "stillpoint.slots";
+
 inline bool isManaged(const llvm::Function &F) {
   return F.hasGC() && F.getGC() == StrategyName;
 }

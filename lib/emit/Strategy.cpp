@@ -25,6 +25,10 @@ static cl::opt<bool>
     DropRoots("stillpoint-drop-roots", cl::Hidden,
               cl::desc("Emit no roots, to show that a test needs them"));
 
+static cl::opt<bool> AnnotateRoots(
+    "stillpoint-annotate-roots",
+    cl::desc("Comment on each instruction that stores or loads a root's slot"));
+
 namespace {
 
 class Strategy : public GCStrategy {
@@ -66,6 +70,9 @@ public:
       return;
     if (MI->isEHLabel())
       Handler = Handlers.lookup_or(MI->getOperand(0).getMCSymbol(), Handler);
+    if (AnnotateRoots && Reader->touchesRootSlot(*MI))
+      Printer.OutStreamer->AddComment(MI->mayStore() ? "root store"
+                                                     : "root load");
     Call = FrameReader::needsDescriptor(*MI) ? MI : nullptr;
   }
 

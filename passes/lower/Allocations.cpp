@@ -334,19 +334,6 @@ private:
 
 } // namespace
 
-static void inlineHeaderQuery(CallBase &Query, bool WantsTag) {
-  RuntimeBuilder B(&Query);
-  Value *Header = B.CreateLoad(
-      B.getInt64Ty(), B.offset(Query.getArgOperand(0), -WordBytes), "header");
-  Value *Answer =
-      WantsTag
-          ? B.CreateLShr(Header, STILL_HEADER_TAG_SHIFT)
-          : B.CreateAnd(B.CreateLShr(Header, STILL_HEADER_REFS_SHIFT),
-                        maskTrailingOnes<uint64_t>(STILL_HEADER_REFS_BITS));
-  Query.replaceAllUsesWith(Answer);
-  Query.eraseFromParent();
-}
-
 /// The runtime returns bare addresses, which such an encoding does not trace.
 static void rootAsTagged(CallBase &Call, uint64_t Tag) {
   SmallVector<Use *> Uses(make_pointer_range(Call.uses()));
@@ -376,11 +363,9 @@ bool InlineAllocationsPass::transform(Function &F, FunctionAnalysisManager &) {
     StringRef Name = calleeName(Call);
     if (std::optional<Allocation> Request = Allocation::match(Call))
       AllocationBuilder(*Call).allocateVariable(*Request);
-    if (isHeaderQuery(*Call))
-      inlineHeaderQuery(*Call, Name == "still_tag");
-    else if (Tag != 0 && isReference(Call) &&
-             (Name.starts_with("still_alloc") ||
-              Name.starts_with("still_resize") || Name == "still_ephemeron"))
+    if (Tag != 0 && isReference(Call) &&
+        (Name.starts_with("still_alloc") || Name.starts_with("still_resize") ||
+         Name == "still_ephemeron"))
       rootAsTagged(*Call, Tag);
   }
   return true;

@@ -7,6 +7,7 @@
 #include "lower/Glue.h"
 #include "support/Calls.h"
 #include "support/References.h"
+#include "support/Settings.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
@@ -82,7 +83,12 @@ static Function *buildEntry(Module &M, const Signature &Theirs,
       ArrayType::get(B.getInt64Ty(), sizeof(StillEntry) / WordBytes));
   Value *Callee = B.loadThread(ThreadField::Callee, B.getPtrTy());
   B.callLeaf("still_enter_managed", Entry);
+  Value *Shadow = Settings::of(M).Roots == STILL_ROOTS_SHADOW
+                      ? B.loadThread(ThreadField::ShadowFrames, B.getPtrTy())
+                      : nullptr;
   B.forwardAndReturn(Theirs, Callee, [&](Value *Result) {
+    if (Shadow && !Result)
+      B.storeThread(ThreadField::ShadowFrames, Shadow);
     if (Result)
       for (Value *Reference : extractReferences(Result, B.GetInsertPoint()))
         B.callLeaf("still_keep_result", {Entry, Reference});

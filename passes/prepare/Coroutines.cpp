@@ -10,8 +10,8 @@
 
 #include "Passes.h"
 #include "roots/RootPlan.h"
-#include "support/Layouts.h"
 #include "support/Calls.h"
+#include "support/Layouts.h"
 #include "support/Markers.h"
 #include "support/Places.h"
 #include "support/Runtime.h"
@@ -62,8 +62,7 @@ static void prepareCoroutineVariables(Function &F) {
   DominatorTree Dominators(F);
   PromoteMemToReg(Promotable, Dominators);
   // A frame's field cannot be a derived pointer.
-  planRoots(F, {.HasDerivedPointers = false,
-                .CanListRoots = [](const CallBase &) { return true; }});
+  planRoots(F, {.HasDerivedPointers = false});
 }
 
 static bool isFromCollectedHeap(Value *Memory) {

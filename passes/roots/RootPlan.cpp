@@ -78,7 +78,7 @@ private:
     if (Range.IsTruncated || any_of(Range.Sites, [&](unsigned Index) {
           const CallBase &Site = *Live.sites()[Index];
           return Site.hasFnAttr(Attribute::ReturnsTwice) ||
-                 !Limits.CanListRoots(Site);
+                 (Limits.CanListRoots && !Limits.CanListRoots(Site));
         }))
       return RootHome::Array;
     // Relocating in a landing pad would need one pad per invoke, of token type.

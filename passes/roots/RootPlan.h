@@ -37,8 +37,8 @@ struct RootPlan {
 struct RootLimits {
   /// Otherwise each is recomputed from its base and an offset.
   bool HasDerivedPointers = true;
-  /// False of a site whose roots must all be in the array.
-  llvm::function_ref<bool(const llvm::CallBase &)> CanListRoots;
+  /// If given, false of a site whose roots must all be in the array.
+  bool (*CanListRoots)(const llvm::CallBase &) = nullptr;
 };
 
 /// Reshapes \p F so that only the plan's roots need to follow their objects.

@@ -11,6 +11,7 @@
 #include "support/Layouts.h"
 #include "support/Places.h"
 #include "support/Runtime.h"
+#include "support/Settings.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -44,6 +45,12 @@ void rootReferences(IRBuilder<> &B, AllocaInst &Variable,
   zero(B, Variable, bytesOf(Variable));
 }
 
+void declareGCRoot(IRBuilder<> &B, AllocaInst &Slot, bool IsChain) {
+  B.CreateIntrinsic(
+      Intrinsic::gcroot,
+      {&Slot, B.CreateIntToPtr(B.getInt64(IsChain), B.getPtrTy())});
+}
+
 bool hasAmbiguousObjects(const Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
     return isa<AllocaInst>(I) && I.hasMetadata(metadata::Ambiguous);
@@ -54,7 +61,9 @@ namespace {
 
 class StackObjectRooter {
 public:
-  explicit StackObjectRooter(Function &F) : F(F), DL(F.getDataLayout()) {}
+  explicit StackObjectRooter(Function &F)
+      : F(F), DL(F.getDataLayout()),
+        HasTable(Settings::of(*F.getParent()).Roots != STILL_ROOTS_SHADOW) {}
 
   bool run() {
     hoistStaticAllocas(F);
@@ -69,7 +78,7 @@ public:
       if (Held == Contents::Ambiguous)
         setMark(*Variable, metadata::Ambiguous);
       removeLifetime(*Variable);
-      if (Variable->isStaticAlloca())
+      if (Variable->isStaticAlloca() && HasTable)
         list(*Variable, Held);
       else
         link(*Variable, Held);
@@ -146,10 +155,14 @@ private:
     RuntimeBuilder B(&*entry());
     if (!Chain) {
       Chain = createSlot(F, B.getPtrTy(), "chain");
-      markFrameObjects(*Chain, {{.Contents = StackObject::Chain}});
-      zero(B, *Chain, WordBytes);
+      if (HasTable)
+        markFrameObjects(*Chain, {{.Contents = StackObject::Chain}});
+      else
+        declareGCRoot(B, *Chain, /*IsChain=*/true);
+      ChainIsReady = B.CreateStore(B.getInt64(0), Chain);
     }
-    B.SetInsertPoint(Variable.getNextNode());
+    bool IsStatic = Variable.isStaticAlloca();
+    B.SetInsertPoint((IsStatic ? ChainIsReady : &Variable)->getNextNode());
     Type *T = Variable.getAllocatedType();
     uint64_t Each = DL.getTypeAllocSize(T);
     Value *Count = B.CreateZExtOrTrunc(Variable.getArraySize(), B.getInt64Ty());
@@ -163,9 +176,11 @@ private:
     } else {
       Count = B.CreateUDiv(Bytes, B.getInt64(WordBytes));
     }
-    // In the entry block, one of constant size would be static.
-    AllocaInst *Node = B.CreateAlloca(
-        B.getInt8Ty(), B.CreateFreeze(B.getInt64(sizeof(StillStackObject))));
+    // Without the freeze, one in the entry block would be static.
+    Type *Words = ArrayType::get(B.getInt8Ty(), sizeof(StillStackObject));
+    AllocaInst *Node =
+        IsStatic ? createSlot(F, Words, "link")
+                 : B.CreateAlloca(Words, B.CreateFreeze(B.getInt64(1)));
     Node->setAlignment(Align(WordBytes));
     auto Set = [&](size_t Field, Value *V) {
       B.CreateStore(V, B.offset(Node, Field));
@@ -214,7 +229,10 @@ private:
 
   Function &F;
   const DataLayout &DL;
+  /// Otherwise the chain has them all, and is a root of the shadow stack.
+  bool HasTable;
   AllocaInst *Chain = nullptr;
+  Instruction *ChainIsReady = nullptr;
 };
 
 } // namespace

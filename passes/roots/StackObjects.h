@@ -12,6 +12,9 @@ namespace stillpoint {
 void rootReferences(llvm::IRBuilder<> &B, llvm::AllocaInst &Variable,
                     llvm::ArrayRef<ReferenceRun> Runs);
 
+/// Calls llvm.gcroot. A chain's slot has metadata, which puts it first.
+void declareGCRoot(llvm::IRBuilder<> &B, llvm::AllocaInst &Slot, bool IsChain);
+
 /// True if a frame of \p F may have words that pin.
 bool hasAmbiguousObjects(const llvm::Function &F);
 

@@ -8,12 +8,11 @@
 // one that a statepoint cannot express; its roots are in the function's array.
 // The table describes these calls too.
 
-#include "Passes.h"
-#include "roots/RootPlan.h"
+#include "roots/Keepers.h"
 #include "roots/StackObjects.h"
 #include "support/Calls.h"
+#include "support/Marks.h"
 #include "support/References.h"
-#include "support/Settings.h"
 
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -25,40 +24,18 @@ using namespace llvm;
 
 namespace stillpoint {
 
-static bool canBeStatepoint(const CallBase &Call) {
+bool canBeStatepoint(const CallBase &Call) {
   return !Call.getFunctionType()->isVarArg() && !Call.hasOperandBundles() &&
          !Call.getAttributes().hasAttrSomewhere(Attribute::SwiftError) &&
          isReturnedInRegisters(Call.getType(), *Call.getModule());
-}
-
-/// Removes what tells code generation that a word or an address is the same
-/// after a collection.
-static void forgetInvariance(Function &F) {
-  for (Argument &A : F.args())
-    if (isReference(&A))
-      for (Attribute::AttrKind Kind :
-           {Attribute::NoAlias, Attribute::Dereferenceable, Attribute::Returned,
-            Attribute::DereferenceableOrNull, Attribute::Writable})
-        A.removeAttr(Kind);
-  for (Instruction &I : instructions(F)) {
-    if (auto *Load = dyn_cast<LoadInst>(&I);
-        Load && holdsReferences(Load->getType())) {
-      Load->setMetadata(LLVMContext::MD_invariant_load, nullptr);
-      Load->setMetadata(LLVMContext::MD_invariant_group, nullptr);
-      Load->setMetadata(LLVMContext::MD_tbaa, nullptr);
-    }
-    if (auto *Call = dyn_cast<CallBase>(&I); Call && isSafepoint(I))
-      for (unsigned Index = 0; Index < Call->arg_size(); ++Index)
-        Call->removeParamAttr(Index, Attribute::Returned);
-  }
 }
 
 namespace {
 
 class StatepointRewriter {
 public:
-  StatepointRewriter(Function &F, RootPlan Plan)
-      : F(F), Plan(std::move(Plan)), Reference(referenceType(F.getContext())) {}
+  StatepointRewriter(Function &F, const RootPlan &Plan)
+      : F(F), Plan(Plan), Reference(referenceType(F.getContext())) {}
 
   void run() {
     std::vector<SmallVector<Listed>> ListedAt(Plan.Sites.size());
@@ -103,6 +80,7 @@ private:
         createSlot(F, ArrayType::get(Reference, Count), "roots");
     // In the midst of the allocas, so that it precedes every store to a slot.
     IRBuilder<> B(Array->getNextNode());
+    setMark(*Array, RootSlotsMark);
     rootReferences(B, *Array, {{0, Count}});
     for (const Root &R : Plan.Roots)
       if (R.Home == RootHome::Array) {
@@ -179,7 +157,7 @@ private:
   }
 
   Function &F;
-  RootPlan Plan;
+  const RootPlan &Plan;
   PointerType *Reference;
   DenseMap<Value *, Value *> SlotOf;
   SmallVector<AllocaInst *> Promotable;
@@ -188,15 +166,8 @@ private:
 
 } // namespace
 
-bool RewriteStatepointsPass::transform(Function &F, FunctionAnalysisManager &) {
-  if (!usesReferences(F))
-    return false;
-  forgetInvariance(F);
-  RootLimits Limits{.HasDerivedPointers =
-                        Settings::of(*F.getParent()).Heap != Collector::OCaml,
-                    .CanListRoots = canBeStatepoint};
-  StatepointRewriter(F, planRoots(F, Limits)).run();
-  return true;
+void keepInStatepoints(Function &F, const RootPlan &Plan) {
+  StatepointRewriter(F, Plan).run();
 }
 
 } // namespace stillpoint

@@ -18,7 +18,8 @@ enum class ThreadField : uint8_t {
   Transition = offsetof(StillThread, transition),
   Callee = offsetof(StillThread, callee),
   Exception = offsetof(StillThread, exception),
-  TailArguments = offsetof(StillThread, tail_arguments)
+  TailArguments = offsetof(StillThread, tail_arguments),
+  ShadowFrames = offsetof(StillThread, shadow_frames)
 };
 
 class RuntimeBuilder : public llvm::IRBuilder<> {

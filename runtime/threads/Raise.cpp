@@ -20,20 +20,14 @@ struct CatchLink : Link {
 
 /// Steps \p At, no further than \p End, to a frame with a handler, and fills
 /// \p Handler with that frame's state.
-[[gnu::always_inline]] inline bool findHandler(walker::Cursor At, uintptr_t End,
-                                               RaiseState &Handler) {
-  while (At.stackPointer() <= End) {
-    const walker::Descriptor &Frame = describeManaged(At);
-    if (Frame.Handler != 0) {
-      for (unsigned I = 0; I < walker::CalleeSavedCount; ++I)
-        Handler.Registers[I] = *At.homes()[I];
-      Handler.ReturnAddress = Frame.Handler;
-      Handler.StackPointer = At.stackPointer();
-      return true;
-    }
-    At.step(Frame);
-  }
-  return false;
+[[gnu::always_inline]] inline bool
+findHandlerUpTo(walker::Cursor At, uintptr_t End, RaiseState &Handler) {
+  return walker::findHandler(
+      At,
+      [End](const walker::Cursor &Next) {
+        return Next.stackPointer() <= End ? &describeManaged(Next) : nullptr;
+      },
+      Handler);
 }
 
 /// Looks for a handler at \p First or beyond, across native frames. Those from
@@ -43,6 +37,7 @@ struct CatchLink : Link {
   for (Link *L = First; L; L = L->Previous) {
     if (L->kind() == Link::Catch) {
       Self.setLink(L);
+      Self.dropShadowFramesBelow(L->address());
       Self.managed = 0;
 #ifdef _WIN32
       // Without a frame, longjmp does not unwind.
@@ -55,7 +50,7 @@ struct CatchLink : Link {
       continue;
     walker::RegisterHomes Homes{};
     RaiseState Handler{};
-    if (findHandler(cursorAt(*L, Homes), segmentEnd(*L), Handler)) {
+    if (findHandlerUpTo(cursorAt(*L, Homes), segmentEnd(*L), Handler)) {
       Self.setLink(L->Previous);
       Self.managed = 1;
       still_jump_to_handler(&Handler);
@@ -88,7 +83,7 @@ void still_on_raise(void *Exception, RaiseState *Caller) {
   Self.exception = Exception;
   // Only the callee-saved registers matter.
   walker::RegisterHomes Homes; // NOLINT(*-member-init)
-  if (!findHandler({*Caller, Homes}, Self.link()->address(), *Caller))
+  if (!findHandlerUpTo({*Caller, Homes}, Self.link()->address(), *Caller))
       [[unlikely]]
     raiseBeyondEntry(Self, *Caller);
 }

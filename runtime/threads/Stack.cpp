@@ -51,6 +51,7 @@ Stack::~Stack() {
 
 void Stack::abandonFrames() {
   Innermost = nullptr;
+  ShadowFrames = nullptr;
   ObjectFrames.clear();
   Kept.clear();
   KeptByOutermost = 0;

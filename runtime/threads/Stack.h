@@ -86,6 +86,7 @@ private:
   uintptr_t Limit;
   /// Current while the stack is suspended or the world is stopped.
   Link *Innermost = nullptr;
+  StillShadowFrame *ShadowFrames = nullptr;
   uintptr_t Top = 0;
   /// It has run since it was last settled.
   bool Changed = false;

@@ -80,6 +80,10 @@ void StackScan::visitPins(PinFn Pin) {
 
 void StackScan::visitAmbiguousObjects(PinFn Pin) {
   AmbiguousOnly Visit{Pin};
+  if (programRootMode() == STILL_ROOTS_SHADOW) {
+    walker::visitShadowFrames(Target.ShadowFrames, Visit);
+    return;
+  }
   uintptr_t SkippedFrom = walk(
       [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
         walker::visitObjects(*Frame.Rest, At.bases(), Visit);

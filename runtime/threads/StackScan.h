@@ -4,6 +4,7 @@
 #define STILLPOINT_RUNTIME_THREADS_STACKSCAN_H
 
 #include "sync/FunctionRef.h"
+#include "threads/Modules.h"
 #include "threads/Segment.h"
 #include "threads/Stack.h"
 #include "threads/Watermark.h"
@@ -39,6 +40,11 @@ public:
   /// afterwards, so that later scans of Extent::Changed may skip them.
   template <typename Visitor> void visitRoots(Visitor &Visit, bool Settle) {
     Precise<Visitor> Objects{Visit};
+    // It has no watermark, so it stays among the changed stacks.
+    if (programRootMode() == STILL_ROOTS_SHADOW) [[unlikely]] {
+      walker::visitShadowFrames(Target.ShadowFrames, Objects);
+      return;
+    }
     std::vector<Stack::ObjectFrame> Found;
     unsigned Gap = watermark::FirstGap;
     size_t UntilMark = Settle ? Gap : SIZE_MAX;

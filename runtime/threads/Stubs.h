@@ -8,7 +8,7 @@
 
 #ifndef __ASSEMBLER__
 
-#include "walker/Cursor.h"
+#include "walker/Raise.h"
 
 #include <array>
 #include <cstdint>
@@ -16,7 +16,6 @@
 namespace stillpoint {
 
 using SafepointState = walker::CallState<walker::RegisterCount>;
-using RaiseState = walker::CallState<walker::CalleeSavedCount>;
 
 #pragma GCC visibility push(hidden)
 extern "C" {
@@ -25,10 +24,6 @@ extern "C" {
 void still_on_refill(uint64_t Bytes, SafepointState *Caller);
 void still_on_poll(uint64_t Unused, SafepointState *Caller);
 void still_on_log(void *Slot);
-/// Changes \p Caller into the handler's state, or does not return.
-void still_on_raise(void *Exception, RaiseState *Caller);
-
-[[noreturn]] void still_jump_to_handler(const RaiseState *Handler);
 
 /// Calls Body(Argument) with \p Top for its stack pointer.
 void still_call_on_stack(void *Argument, void (*Body)(void *), uintptr_t Top);

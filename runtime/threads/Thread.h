@@ -78,6 +78,11 @@ public:
 
   /// The innermost link of the present stack.
   Link *link() const { return reinterpret_cast<Link *>(transition); }
+  void dropShadowFramesBelow(uintptr_t Address) {
+    while (shadow_frames &&
+           reinterpret_cast<uintptr_t>(shadow_frames) < Address)
+      shadow_frames = shadow_frames->next;
+  }
   void setLink(Link *Innermost) {
     transition = reinterpret_cast<StillTransition *>(Innermost);
   }

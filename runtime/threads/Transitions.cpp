@@ -44,6 +44,7 @@ Link *leaveLinksBelow(Thread &Self, uintptr_t StackPointer) {
   while (Youngest && Youngest->address() < StackPointer)
     Youngest = Youngest->Previous;
   Self.setLink(Youngest);
+  Self.dropShadowFramesBelow(StackPointer);
   while (Youngest && Youngest->kind() == Link::Catch)
     Youngest = Youngest->Previous;
   return Youngest;

@@ -153,6 +153,7 @@ public:
     for (Thread *Member : Active) {
       Result.Parked += Member->isWaiting();
       Member->Current->Innermost = Member->link();
+      Member->Current->ShadowFrames = Member->shadow_frames;
       Member->Current->markChanged();
       stopMutator(*Member);
     }

@@ -1,4 +1,4 @@
-target_sources(stillpoint_objects PRIVATE CodeMap.cpp)
+target_sources(stillpoint_objects PRIVATE CodeMap.cpp Raise.S)
 
 # The walker alone, for other collectors.
 add_library(stillpoint_walker STATIC Capture.S CodeMap.cpp Library.cpp

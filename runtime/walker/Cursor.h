@@ -31,6 +31,27 @@ inline uintptr_t *slotAt(uintptr_t Address) {
   return reinterpret_cast<uintptr_t *>(Address);
 }
 
+template <typename Visitor>
+void visitChain(const StillStackObject *Next, Visitor &Visit) {
+  for (; Next; Next = Next->previous)
+    if (Next->layout)
+      Visit.object(Next->address, *Next->layout, Next->count);
+    else
+      Visit.ambiguous(static_cast<uintptr_t *>(Next->address), Next->count);
+}
+
+template <typename Visitor>
+void visitShadowFrames(StillShadowFrame *Frame, Visitor &Visit) {
+  for (; Frame; Frame = Frame->next) {
+    auto *Slots = reinterpret_cast<uintptr_t *>(Frame + 1);
+    const auto [Count, Chains] = *Frame->map;
+    if (Chains != 0)
+      visitChain(reinterpret_cast<StillStackObject *>(Slots[0]), Visit);
+    for (uint32_t I = Chains; I < Count; ++I)
+      Visit.root(&Slots[I]);
+  }
+}
+
 /// Shows a frame's stack objects to \p Visit, which has:
 ///
 ///   root(uintptr_t *Slot)
@@ -50,13 +71,7 @@ void visitObjects(const Details &Frame, const Bases &From, Visitor &Visit) {
       Visit.ambiguous(slotAt(Start), O.Count);
       break;
     case StackObject::Chain:
-      for (auto *Next = *reinterpret_cast<StillStackObject **>(Start); Next;
-           Next = Next->previous) {
-        if (Next->layout)
-          Visit.object(Next->address, *Next->layout, Next->count);
-        else
-          Visit.ambiguous(static_cast<uintptr_t *>(Next->address), Next->count);
-      }
+      visitChain(*reinterpret_cast<StillStackObject **>(Start), Visit);
       break;
     }
   }
