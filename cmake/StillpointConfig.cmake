@@ -22,6 +22,7 @@ endfunction()
 
 _stillpoint_import(stillc EXECUTABLE bin/stillc)
 _stillpoint_import(plugin MODULE lib/Stillpoint.so)
+_stillpoint_import(passes SHARED lib/libStillpointPasses.so)
 _stillpoint_import(runtime STATIC lib/libstillpoint.a stdc++ m -pthread)
 _stillpoint_import(runtime_shared SHARED lib/libstillpoint.so -pthread)
 _stillpoint_import(walker STATIC lib/libstillpoint_walker.a stdc++ -pthread)

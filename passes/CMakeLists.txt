@@ -10,3 +10,7 @@ target_compile_definitions(Stillpoint PRIVATE STILLPOINT_VERSION="${PROJECT_VERS
 target_link_libraries(Stillpoint PRIVATE
   stillpoint_passes stillpoint_frametable stillpoint_ocaml_format)
 set_target_properties(Stillpoint PROPERTIES PREFIX "")
+
+add_library(StillpointPasses SHARED Embedding.cpp)
+target_link_libraries(StillpointPasses PRIVATE
+  stillpoint_passes stillpoint_frametable stillpoint_ocaml_format LLVM)

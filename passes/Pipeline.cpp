@@ -128,7 +128,7 @@ static bool parseFunctionPass(StringRef Name, FunctionPassManager &Passes,
   return false;
 }
 
-void registerPasses(PassBuilder &Builder) {
+void extendPipelines(PassBuilder &Builder) {
   registerStrategy();
   Builder.registerPipelineParsingCallback(parsePass);
   Builder.registerPipelineParsingCallback(parseFunctionPass);
@@ -164,21 +164,39 @@ void registerPasses(PassBuilder &Builder) {
   });
 }
 
-bool lowerModule(Module &M, TargetMachine &Machine) {
+/// The passes learn the target from the module alone.
+static void recordTarget(Module &M, TargetMachine &Machine) {
+  if (M.getTargetTriple().empty())
+    M.setTargetTriple(Machine.getTargetTriple());
+  if (M.getDataLayoutStr().empty())
+    M.setDataLayout(Machine.createDataLayout());
+  for (Function &F : M)
+    for (auto [Name, Value] :
+         {std::pair("target-cpu", Machine.getTargetCPU()),
+          std::pair("target-features", Machine.getTargetFeatureString())})
+      if (!F.isDeclaration() && !Value.empty() && !F.hasFnAttribute(Name))
+        F.addFnAttr(Name, Value);
+}
+
+bool runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   LoopAnalysisManager LoopAnalyses;
   FunctionAnalysisManager FunctionAnalyses;
   CGSCCAnalysisManager ComponentAnalyses;
   ModuleAnalysisManager ModuleAnalyses;
-  PassBuilder Builder(&Machine);
+  PipelineTuningOptions Tuning;
+  Tuning.SLPVectorization = true;
+  PassBuilder Builder(&Machine, Tuning);
+  extendPipelines(Builder);
   Builder.registerModuleAnalyses(ModuleAnalyses);
   Builder.registerCGSCCAnalyses(ComponentAnalyses);
   Builder.registerFunctionAnalyses(FunctionAnalyses);
   Builder.registerLoopAnalyses(LoopAnalyses);
   Builder.crossRegisterProxies(LoopAnalyses, FunctionAnalyses,
                                ComponentAnalyses, ModuleAnalyses);
-  if (M.getTargetTriple().empty())
-    M.setTargetTriple(Machine.getTargetTriple());
-  LowerPass::run(M, ModuleAnalyses);
+  recordTarget(M, Machine);
+  ModulePassManager Passes;
+  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
+  Passes.run(M, ModuleAnalyses);
   return !wasRefused(M);
 }
 

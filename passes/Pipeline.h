@@ -11,10 +11,11 @@ class TargetMachine;
 
 namespace stillpoint {
 
-void registerPasses(llvm::PassBuilder &Builder);
+void extendPipelines(llvm::PassBuilder &Builder);
 
-/// Does whatever \p M still needs before code generation. False on a refusal.
-bool lowerModule(llvm::Module &M, llvm::TargetMachine &Machine);
+/// Runs \p Pipeline, written as for `opt -passes=`. False on a refusal.
+bool runPipeline(llvm::Module &M, llvm::TargetMachine &Machine,
+                 llvm::StringRef Pipeline);
 
 } // namespace stillpoint
 

@@ -10,7 +10,7 @@ using namespace llvm;
 /// Returns true to say that no code is to be generated.
 static bool beforeCodeGeneration(Module &M, TargetMachine &Machine,
                                  CodeGenFileType, raw_pwrite_stream &) {
-  return !stillpoint::lowerModule(M, Machine);
+  return !stillpoint::runPipeline(M, Machine, "stillpoint");
 }
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
@@ -18,5 +18,5 @@ llvmGetPassPluginInfo() {
   // The IR verifier asks for the strategy before any pipeline is built.
   stillpoint::registerStrategy();
   return {LLVM_PLUGIN_API_VERSION, "Stillpoint", STILLPOINT_VERSION,
-          stillpoint::registerPasses, beforeCodeGeneration};
+          stillpoint::extendPipelines, beforeCodeGeneration};
 }

@@ -107,11 +107,15 @@ static bool pinArguments(CallBase &Call, const AddressFlow &Flow) {
       (Kind != CallKind::Unknown || needsThunk(Call)))
     return false;
   SmallVector<Value *> Hidden;
-  for (Use &Argument : Call.args())
+  for (auto [Index, Argument] : enumerate(Call.args())) {
+    Type *Copied = Call.getParamByValType(Index);
     if (isRawPointer(Argument) && Flow.of(Argument))
       Hidden.push_back(Argument);
-    else if (Argument.getOperandNo() >= Call.getFunctionType()->getNumParams())
-      append_range(Hidden, extractReferences(Argument, Call.getIterator()));
+    if (Index >= Call.getFunctionType()->getNumParams())
+      append_range(Hidden,
+                   Copied ? loadReferences(Argument, Copied, Call.getIterator())
+                          : extractReferences(Argument, Call.getIterator()));
+  }
   if (Hidden.empty())
     return false;
   if (Call.isMustTailCall()) {

@@ -76,6 +76,13 @@ static Function *takeArgumentList(Function &F) {
   return Body;
 }
 
+static SmallVector<Value *> referencesReturned(GlueBuilder &B, Value &Result) {
+  for (Argument &A : B.function()->args())
+    if (A.hasStructRetAttr())
+      return loadReferences(&A, A.getParamStructRetType(), B.GetInsertPoint());
+  return extractReferences(&Result, B.GetInsertPoint());
+}
+
 static Function *buildEntry(Module &M, const Signature &Theirs,
                             const Signature &Ours) {
   GlueBuilder B(M, Ours, "still.entry");
@@ -90,7 +97,7 @@ static Function *buildEntry(Module &M, const Signature &Theirs,
     if (Shadow && !Result)
       B.storeThread(ThreadField::ShadowFrames, Shadow);
     if (Result)
-      for (Value *Reference : extractReferences(Result, B.GetInsertPoint()))
+      for (Value *Reference : referencesReturned(B, *Result))
         B.callLeaf("still_keep_result", {Entry, Reference});
     B.callLeaf("still_leave_managed", Entry);
   });

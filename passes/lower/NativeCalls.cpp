@@ -82,11 +82,7 @@ private:
     SmallVector<Value *> Pins;
     for (Argument &A : B.function()->args()) {
       if (Type *Copied = C.Theirs.Attributes.getParamByValType(A.getArgNo()))
-        for (ReferenceRun Run :
-             referenceRuns(Copied, B.module().getDataLayout()))
-          for (uint64_t I = 0; I < Run.Count; ++I)
-            Pins.push_back(B.CreateLoad(
-                B.getPtrTy(), B.offset(&A, Run.Offset + (I * Run.Stride))));
+        append_range(Pins, loadReferences(&A, Copied, B.GetInsertPoint()));
       else if (isRawPointer(&A))
         Pins.push_back(&A);
       else

@@ -134,18 +134,23 @@ bool RegisterModulePass::transform(Module &M, ModuleAnalysisManager &) {
     return false;
   M.getOrInsertNamedMetadata(metadata::Registered);
   Constant *Description = describeModule(M, Roots);
-  auto Caller = [&](StringRef Name) {
-    Function *F = defineHelper(M, Type::getVoidTy(M.getContext()),
-                               "still." + Name.drop_front(strlen("still_")));
+  auto Define = [&](StringRef Name, StringRef Callee) {
+    Function *F = defineHelper(M, Type::getVoidTy(M.getContext()), Name);
     RuntimeBuilder B(&F->front());
-    B.callLeaf(Name, Description);
+    B.callLeaf(Callee, Description);
     B.CreateRetVoid();
     return F;
   };
+  Function *Register = Define(RegisterFunction, "still_register_module");
+  Function *Unregister = Define(UnregisterFunction, "still_unregister_module");
+  if (Settings::of(M).Runtime == RuntimePlace::OtherImage) {
+    appendToCompilerUsed(M, {Register, Unregister});
+    return true;
+  }
   // Before the program's own constructors, and after its destructors.
   constexpr int Priority = 1;
-  appendToGlobalCtors(M, Caller("still_register_module"), Priority);
-  appendToGlobalDtors(M, Caller("still_unregister_module"), Priority);
+  appendToGlobalCtors(M, Register, Priority);
+  appendToGlobalDtors(M, Unregister, Priority);
   return true;
 }
 

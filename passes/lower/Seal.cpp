@@ -6,15 +6,47 @@
 #include "support/Calls.h"
 #include "support/Markers.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/AttributeMask.h"
-#include "llvm/IR/StructuralHash.h"
+#include "llvm/IR/Statepoint.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
 namespace stillpoint {
 
+/// Arithmetic may be simplified, but no access or call may go or move.
 static std::string bodyHash(const Function &F) {
-  return utohexstr(StructuralHash(F));
+  SmallVector<uint8_t> Shape;
+  for (const BasicBlock &Block : F) {
+    for (const Instruction &I : Block)
+      if (isa<AllocaInst>(I) || I.mayReadOrWriteMemory())
+        Shape.push_back(I.getOpcode());
+    Shape.push_back(0);
+  }
+  return utohexstr(xxh3_64bits(Shape));
+}
+
+/// The stubs keep only the low 128 bits of a vector register.
+static bool mayUseWideVectors(const Function &F) {
+  StringRef Features = F.getFnAttribute("target-features").getValueAsString();
+  StringRef CPU = F.getFnAttribute("target-cpu").getValueAsString();
+  return F.getParent()->getTargetTriple().isX86() &&
+         (Features.contains("+avx") || (!CPU.empty() && CPU != "x86-64"));
+}
+
+/// This waits for the last tool, which may be the first to know the processor.
+static void narrowStubConventions(Function &F) {
+  if (!mayUseWideVectors(F))
+    return;
+  for (CallBase *Call : callsIn(F)) {
+    auto *Statepoint = dyn_cast<GCStatepointInst>(Call);
+    Value *Callee = Statepoint ? Statepoint->getActualCalledOperand()
+                               : Call->getCalledOperand();
+    if (Call->getCallingConv() == CallingConv::PreserveAll &&
+        Callee->getName().starts_with("still_"))
+      Call->setCallingConv(CallingConv::PreserveMost);
+  }
 }
 
 static void seal(Function &F) {
@@ -55,6 +87,9 @@ bool SealPass::transform(Module &M, ModuleAnalysisManager &) {
                  bodyHash(F))
       refuse(F, "it has been changed since it was lowered, which may have lost "
                 "roots; optimise before -passes=stillpoint, not after");
+  for (Function &F : M)
+    if (isLowered(F))
+      narrowStubConventions(F);
   return true;
 }
 

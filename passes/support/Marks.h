@@ -38,6 +38,10 @@ inline constexpr llvm::StringLiteral Registered = "stillpoint.registered";
 inline constexpr llvm::StringLiteral Refused = "stillpoint.refused";
 } // namespace metadata
 
+/// Each module has its own. A JIT calls them in place of a start-up list.
+inline constexpr llvm::StringLiteral RegisterFunction = "still.register";
+inline constexpr llvm::StringLiteral UnregisterFunction = "still.unregister";
+
 /// True if no native code calls \p F.
 inline bool hasOnlyManagedCallers(const llvm::Function &F) {
   return F.getCallingConv() == llvm::CallingConv::Tail ||

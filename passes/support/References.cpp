@@ -126,6 +126,18 @@ SmallVector<Value *> extractReferences(Value *V, BasicBlock::iterator Where) {
   return References;
 }
 
+SmallVector<Value *> loadReferences(Value *Pointer, Type *T,
+                                    BasicBlock::iterator Where) {
+  SmallVector<Value *> References;
+  IRBuilder<> B(Where->getParent(), Where);
+  for (ReferenceRun Run : referenceRuns(T, Where->getDataLayout()))
+    for (uint64_t I = 0; I < Run.Count; ++I)
+      References.push_back(B.CreateLoad(
+          referenceType(B.getContext()),
+          B.CreatePtrAdd(Pointer, B.getInt64(Run.Offset + (I * Run.Stride)))));
+  return References;
+}
+
 Value *objectOf(Value *Pointer) {
   constexpr unsigned MaxSteps = 32;
   return getUnderlyingObject(Pointer, MaxSteps);

@@ -47,6 +47,11 @@ void forEachMember(
 llvm::SmallVector<llvm::Value *>
 extractReferences(llvm::Value *V, llvm::BasicBlock::iterator Where);
 
+/// Every reference in the \p T at \p Pointer, loaded before \p Where.
+llvm::SmallVector<llvm::Value *>
+loadReferences(llvm::Value *Pointer, llvm::Type *T,
+               llvm::BasicBlock::iterator Where);
+
 /// What \p Pointer points into, seen through offsets and casts.
 llvm::Value *objectOf(llvm::Value *Pointer);
 /// True if \p Pointer is plainly into a stack frame or a global.

@@ -127,14 +127,6 @@ CallInst *RuntimeBuilder::callDescribed(StringRef Name,
   return Call;
 }
 
-/// The stubs keep only the low 128 bits of a vector register.
-static bool mayUseWideVectors(const Function &F) {
-  StringRef Features = F.getFnAttribute("target-features").getValueAsString();
-  StringRef CPU = F.getFnAttribute("target-cpu").getValueAsString();
-  return F.getParent()->getTargetTriple().isX86() &&
-         (Features.contains("+avx") || (!CPU.empty() && CPU != "x86-64"));
-}
-
 Function *RuntimeBuilder::declareStub(StringRef Name, FunctionType *Type) {
   Function *F = declare(Name, Type);
   F->setCallingConv(CallingConv::PreserveMost);
@@ -157,9 +149,7 @@ CallInst *RuntimeBuilder::callSafepointStub(StringRef Name,
   Function *F = declareStub(Name, typeFor(Arguments));
   F->addFnAttr(attribute::Managed);
   CallInst *Call = CreateCall(F, Arguments);
-  Call->setCallingConv(mayUseWideVectors(*Call->getFunction())
-                           ? CallingConv::PreserveMost
-                           : CallingConv::PreserveAll);
+  Call->setCallingConv(CallingConv::PreserveAll);
   return Call;
 }
 
