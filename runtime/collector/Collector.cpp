@@ -9,16 +9,17 @@ namespace heap {
 Collector::Collector()
     : Workers(Settings.Workers != 0 ? Settings.Workers : os::usableCores()),
       Young(Old, Settings.Stress != 0),
-      Sizing(Settings, theHeap().limitBytes()),
-      LastPauseEnd(os::nanoseconds()) {
+      Sizing(Settings, theHeap().limitBytes()), RoundBegin(os::nanoseconds()) {
   Young.setBudget(Sizing.budget());
 }
 
 void Collector::collect(Request Wanted) {
-  const uint64_t Seen = Totals.pauses;
+  const uint64_t &Count =
+      Wanted == Request::Paced ? Totals.pauses : Totals.minor_collections;
+  const uint64_t Seen = Count;
   auto IsNeeded = [&] {
     return PausedCount.load() <= 0 &&
-           (Wanted != Request::Paced || Totals.pauses == Seen);
+           (Wanted > Request::LogFull || Count == Seen);
   };
   while (IsNeeded() && !tryStopTheWorld([&](StoppedWorld &World) {
            if (IsNeeded())
@@ -70,7 +71,7 @@ Word *Collector::allocateFixed(size_t Words) {
 size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
                                unsigned Threads, uint64_t Begin) {
   const size_t Used = Young.usedBytes();
-  const bool IsPaced = Wanted == Request::Paced && Settings.Stress == 0;
+  const bool IsPaced = Wanted <= Request::LogFull && Settings.Stress == 0;
   // Only copying fills holes, and notes what refers to candidates.
   const bool InPlace = IsPaced && Sparse.empty() &&
                        Old.holeBytes() < Old.bytes() / 4 &&
@@ -98,7 +99,7 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   ++Totals.minor_collections;
   Totals.promoted_bytes += Survived;
   if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)
-    Sizing.record({Used, Survived, Begin - LastPauseEnd,
+    Sizing.record({Used, Survived, Begin - RoundBegin,
                    os::nanoseconds() - Begin, Old.bytes(), Threads});
   return Used;
 }
@@ -113,8 +114,8 @@ bool Collector::isStressedToFull() {
   return true;
 }
 
-void Collector::pause(StoppedWorld &World, Request Wanted) {
-  const uint64_t Begin = os::nanoseconds();
+void Collector::collectInPause(StoppedWorld &World, Request Wanted,
+                               uint64_t Begin) {
   const unsigned Cores = std::min(Workers, os::usableCores());
   const unsigned Threads =
       spinningPays() ? std::clamp(1 + World.parkedThreads() -
@@ -149,14 +150,28 @@ void Collector::pause(StoppedWorld &World, Request Wanted) {
   if (Settings.Verify)
     verifyHeap(World, *this, "after");
 
-  Young.setBudget(Sizing.budget(), Major.isBehind() ? 8 : 1);
+  Young.setBudget(Sizing.budget());
   if (theHeap().usedBytes() < theHeap().limitBytes() / 4 * 3)
     theHeap().lendReserve(false);
   Final.announce();
+}
+
+void Collector::pause(StoppedWorld &World, Request Wanted) {
+  const uint64_t Begin = os::nanoseconds();
+  // A smaller nursery would give marking more turns too, but promote more.
+  const bool OnlyMarks = Wanted == Request::Paced && Settings.Stress == 0 &&
+                         !Young.isSpent() &&
+                         Major.catchUp(World, Begin + (Settings.Pause * 1000));
+  if (!OnlyMarks)
+    collectInPause(World, Wanted, Begin);
+  constexpr size_t PausesPerRoundWhenBehind = 8;
+  Young.pauseAfter(Major.isBehind() ? PausesPerRoundWhenBehind : 1);
+
   ++Totals.pauses;
-  LastPauseEnd = os::nanoseconds();
-  Figures.recordPause(Totals, World.nanosecondsToStop(), LastPauseEnd - Begin);
-  recordPauseInTimeline(Begin - World.nanosecondsToStop(), Begin, LastPauseEnd,
+  const uint64_t End = os::nanoseconds();
+  RoundBegin = OnlyMarks ? RoundBegin + (End - Begin) : End;
+  Figures.recordPause(Totals, World.nanosecondsToStop(), End - Begin);
+  recordPauseInTimeline(Begin - World.nanosecondsToStop(), Begin, End,
                         Old.bytes());
 }
 
@@ -195,7 +210,7 @@ void detachMutator(Thread &Leaving) { TheCollector->detach(Leaving); }
 void pollMutator(Thread &Self) {
   // Another thread's pause may have taken the log since it asked.
   if (Self.mutator()->Log.Weight != 0)
-    TheCollector->collect(Collector::Request::Paced);
+    TheCollector->collect(Collector::Request::LogFull);
 }
 
 } // namespace stillpoint

@@ -8,6 +8,8 @@
 //     have been surviving, its blocks become old as they are.
 //  3. The major cycle gets what is left of the pause.
 //  4. The next budget is set.
+//
+// When marking is behind, pauses that only mark come in between.
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_COLLECTOR_H
 #define STILLPOINT_RUNTIME_COLLECTOR_COLLECTOR_H
 
@@ -19,8 +21,10 @@ namespace stillpoint::heap {
 class Collector {
 public:
   enum class Request : uint8_t {
-    /// The budget is spent, or a log is full. Another thread's pause will do.
+    /// Allocation has made a pause due. Another thread's will do.
     Paced,
+    /// So has a write log.
+    LogFull,
     Minor,
     Full,
     /// Memory has run out.
@@ -59,6 +63,7 @@ public:
 
 private:
   void pause(StoppedWorld &World, Request Wanted);
+  void collectInPause(StoppedWorld &World, Request Wanted, uint64_t Begin);
   void listLog(WriteLog &Log);
   size_t emptyNursery(StoppedWorld &World, Request Wanted, unsigned Threads,
                       uint64_t Begin);
@@ -70,7 +75,8 @@ private:
   /// the threads that have left.
   std::vector<WriteLog *> Logs;
   WriteLog OrphanedLog;
-  uint64_t LastPauseEnd;
+  /// When the round began, plus the pauses since.
+  uint64_t RoundBegin;
   size_t StressCredit = 0;
 
   std::mutex FixedLock;

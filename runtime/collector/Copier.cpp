@@ -15,6 +15,7 @@ constexpr size_t EntriesPerJob = 512;
 /// sleeping one.
 constexpr size_t WordsWorthSharing = 4 * KiB;
 constexpr size_t WordsWorthWaking = 96 * KiB;
+constexpr size_t WriteAheadWords = 64;
 /// Most objects are no larger, and are copied with no loop.
 constexpr size_t BlindCopyWords = UnderThreadSanitizer ? 1 : 4;
 
@@ -117,6 +118,7 @@ template <bool StartsOnly, bool Shared>
 [[gnu::noinline]] void Copier::Worker::followSome() {
   const KindMap Kinds = theHeap().kinds();
   const Word AddressMask = theHeap().Values.addressMask();
+  HeaderFinder Headers;
   Word *Top = Stack.Top;
   Hole Free = Space.hole();
   auto OutOfLine = [&](auto Call) __attribute__((always_inline)) {
@@ -132,8 +134,9 @@ template <bool StartsOnly, bool Shared>
        --Fuel) {
     Word *Slot = wordAt(*--Top);
     const Word Value = *Slot;
-    Word *Object = owningWord(Value & AddressMask);
-    if (!StartsOnly && !isKnownHeader(Object)) [[unlikely]]
+    Word *Object = StartsOnly ? wordAt(Value & AddressMask) - 1
+                              : owningWord(Value & AddressMask);
+    if (!StartsOnly && !Headers.contains(Object)) [[unlikely]]
       if (!(Object = findObjectAround(Object)))
         continue;
 
@@ -149,6 +152,7 @@ template <bool StartsOnly, bool Shared>
       Copy = Header::of(Object).copy();
     } else {
       Free.Cursor += Size;
+      __builtin_prefetch(Copy + WriteAheadWords, /*ForWriting=*/1);
       for (size_t I = 1; I < Size; I += BlindCopyWords) {
         std::memcpy(Copy + I, Object + I, BlindCopyWords * WordBytes);
         __asm__(""); // Keeps the loop from becoming a call.
@@ -156,15 +160,14 @@ template <bool StartsOnly, bool Shared>
       *Copy = H.bits();
       if (!Shared)
         *Object = addressOf(Copy);
-      for (Word Left = H.mask(); Left != 0; Left &= Left - 1) {
-        const size_t Field = 1 + std::countr_zero(Left);
+      H.forEachSimpleField([&](size_t Field) __attribute__((always_inline)) {
         const Word Child = Object[Field];
         const BlockKind Kind = Kinds.ofReferent(Child & AddressMask);
         if (isMoving(Kind) && (Child & ~AddressMask) == 0)
           *Top++ = addressOf(Copy + Field);
         else if (Kind >= BlockKind::Candidate) [[unlikely]]
           OutOfLine([&] { noteField(Copy + Field); });
-      }
+      });
     }
     *Slot = Value + (addressOf(Copy) - addressOf(Object));
   }

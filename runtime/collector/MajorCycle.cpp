@@ -95,6 +95,11 @@ void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
   SurvivingNativeBytes = std::min(SurvivingNativeBytes, nativeBytes());
   Totals.background_ns = BackgroundNanoseconds;
   MayUseIdleCore = Given.HasIdleCore;
+  keepPace(World, Given);
+  callBackground(Given.NurseryBytes);
+}
+
+void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
   const bool IsStressed = options().Stress != 0;
   bool IsNearlyDone = IsMarking && !Concurrent && Tracer.markedBytes() != 0 &&
                       !Tracer.hasWork();
@@ -120,13 +125,27 @@ void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
     Tracer.flush();
   }
   if (IsMarking) {
-    Behind = Tracer.markedBytes() < Policy.bytesDue(size()) / 4 * 3;
-    if (MayUseIdleCore && !Concurrent)
-      Background.call();
+    Behind = isMarkingBehind();
     return;
   }
   reclaim(World, Given.Deadline, Given.NurseryBytes);
   Behind = Now != Stage::Idle && size() > Policy.goal();
+}
+
+bool MajorCycle::catchUp(StoppedWorld &World, uint64_t Deadline) {
+  if (!Behind || !IsMarking || !Tracer.hasWork())
+    return false;
+  TimelineSpan Span("mark slice");
+  ++Totals.major_slices;
+  Tracer.markSlice(World, Policy.bytesDue(size()), Deadline);
+  Tracer.flush();
+  Behind = isMarkingBehind();
+  return true;
+}
+
+bool MajorCycle::isMarkingBehind() const {
+  return Tracer.hasWork() &&
+         Tracer.markedBytes() < Policy.bytesDue(size()) / 8 * 7;
 }
 
 void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
@@ -151,11 +170,19 @@ void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
   Behind = false;
 }
 
-void MajorCycle::markInBackground() {
-  if (Concurrent)
-    return;
+// The first touch of a huge page can take longer than a whole pause should.
+void MajorCycle::workInBackground() {
+  Thread &Self = Thread::current();
   Concurrent = true;
-  while (MayUseIdleCore && IsMarking && Tracer.hasWork()) {
+  while (MayUseIdleCore) {
+    if (WarmBytes != 0 && theHeap().needsWarming(WarmBytes)) {
+      TimelineSpan Span("touch new pages");
+      theHeap().warmSome(
+          [&](FunctionRef<void()> Touch) { Self.blocking(Touch); });
+      continue;
+    }
+    if (!IsMarking || !Tracer.hasWork())
+      break;
     {
       TimelineSpan Span("concurrent mark");
       const uint64_t Begin = os::nanoseconds();
@@ -163,9 +190,22 @@ void MajorCycle::markInBackground() {
       BackgroundNanoseconds += os::nanoseconds() - Begin;
     }
     if (Tracer.hasWork())
-      Thread::current().safepoint();
+      Self.safepoint();
   }
   Concurrent = false;
+}
+
+void MajorCycle::callBackground(size_t NurseryBytes) {
+  // Only a heap that is growing has any use for new pages.
+  const size_t Frontier = theHeap().frontier();
+  const size_t Grown =
+      (Frontier - std::exchange(LastFrontier, Frontier)) * BlockBytes;
+  WarmBytes = theHeap().residentBytes() < 4 * MiB || Grown == 0
+                  ? 0
+                  : std::min((2 * Grown) + MiB, NurseryBytes + (2 * MiB));
+  if (MayUseIdleCore && !Concurrent &&
+      (IsMarking || (WarmBytes != 0 && theHeap().needsWarming(WarmBytes))))
+    Background.call();
 }
 
 void MajorCycle::resetAfterFork() {

@@ -39,6 +39,10 @@ public:
   /// Does this pause's share.
   void advance(StoppedWorld &World, const Allowance &Given);
 
+  /// Marks, if that is behind, and returns whether it did. The nursery need not
+  /// be empty.
+  bool catchUp(StoppedWorld &World, uint64_t Deadline);
+
   enum class Compaction : uint8_t { IfWorthwhile, Sparse, All };
   /// Frees everything that is unreachable now.
   void runWhole(StoppedWorld &World, Compaction Wanted, size_t NurseryBytes);
@@ -69,7 +73,10 @@ private:
   void mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
   void reclaim(StoppedWorld &World, uint64_t Deadline, size_t NurseryBytes);
   void evacuateGroup(StoppedWorld &World);
-  void markInBackground();
+  void keepPace(StoppedWorld &World, const Allowance &Given);
+  bool isMarkingBehind() const;
+  void callBackground(size_t NurseryBytes);
+  void workInBackground();
 
   OldSpace &Old;
   Candidates &Sparse;
@@ -84,11 +91,14 @@ private:
   /// The least that NativeBytes has been since the last cycle began.
   size_t SurvivingNativeBytes = 0;
 
-  /// The background thread uses these three while it is running.
+  size_t LastFrontier = 0;
+
+  /// The background thread uses these four while it is running.
+  size_t WarmBytes = 0;
   bool MayUseIdleCore = false;
   bool Concurrent = false;
   uint64_t BackgroundNanoseconds = 0;
-  BackgroundThread Background{[this] { markInBackground(); }};
+  BackgroundThread Background{[this] { workInBackground(); }};
 };
 
 } // namespace stillpoint::heap

@@ -8,8 +8,8 @@ namespace {
 
 constinit WaitStatistics MarkWaits("mark work");
 
-/// Objects marked between looks at the clock and the other threads.
-constexpr unsigned MarkQuantum = 256;
+/// Marked between looks at the clock and the other threads.
+constexpr size_t MarkQuantumWords = 1024;
 /// A large object is scanned this much at a time.
 constexpr size_t ChunkWords = 256;
 /// Objects are fetched this many ahead of their scan.
@@ -86,6 +86,7 @@ private:
   [[gnu::noinline]] void shadeField(Word Value, Word *Slot) {
     shade(Value, Slot);
   }
+  void takeFetched(unsigned Count);
   size_t markSlowly(Word Item);
   size_t scanChunk(Word *Object, Word *From);
   void scan(Word *Object, Header H, Extent Within = {});
@@ -93,17 +94,19 @@ private:
   void wakeEphemerons(Word *Key);
 
   size_t Words = 0;
+  /// A ring, with zero in its free places.
+  std::array<Word, PrefetchDepth> Fetching{};
+  size_t NextFetch = 0;
 };
 
-// The loop that a major collection spends its time in.
+// The loop that a major collection spends its time in. Within a block it goes
+// depth first, which is the order that objects were copied or made in. An
+// object in another block is prefetched, and waits its turn in a short queue.
 template <bool StartsOnly, bool Shared>
 [[gnu::noinline]] void Marker::Worker::markSome() {
-  const KindMap Kinds = theHeap().kinds();
   const Bitmap Marks = theHeap().Marks;
-  const Word AddressMask = theHeap().Values.addressMask();
-  std::array<Word, PrefetchDepth> Fetching; // NOLINT(*-member-init)
-  unsigned Oldest = 0;
-  unsigned Newest = 0;
+  HeaderFinder Headers;
+  const Word TagMask = ~theHeap().Values.addressMask();
   size_t Marked = 0;
   Word *Top = Stack.Top;
   auto OutOfLine = [&](auto Call) __attribute__((always_inline)) {
@@ -112,53 +115,67 @@ template <bool StartsOnly, bool Shared>
     Top = Stack.Top;
   };
 
-  for (ptrdiff_t Fuel = MarkQuantum; Fuel > 0; --Fuel) {
-    while (Newest - Oldest < PrefetchDepth && Top != Stack.bottom()) {
-      const Word Next = *--Top;
-      __builtin_prefetch(wordAt(Next));
-      Fetching[Newest++ % PrefetchDepth] = Next;
+  while (Marked < MarkQuantumWords) {
+    if (Top == Stack.bottom()) [[unlikely]] {
+      OutOfLine([&] { takeFetched(1); });
+      if (Top == Stack.bottom())
+        break;
     }
-    if (Oldest == Newest)
-      break;
-    const Word Item = Fetching[Oldest++ % PrefetchDepth];
+    const Word Item = *--Top;
     const size_t Bit = Item / WordBytes;
+    uint64_t *Cell = Marks.cell(Bit);
     if (Marks.test(Bit))
       continue;
     Word *Object = wordAt(Item);
     Header H(0);
-    if ((Item & ItemTagMask) != Promised ||
-        (!StartsOnly && !isKnownHeader(Object)) ||
-        !(H = Header::of(Object)).isSimple() || Top >= Stack.limit())
-        [[unlikely]] {
-      OutOfLine([&] { Fuel -= markSlowly(Item) / 4; });
+    if ((Item & ItemTagMask) != Promised || Top >= Stack.limit() ||
+        (!StartsOnly && !Headers.contains(Object)) ||
+        !(H = Header::of(Object)).isSimple()) [[unlikely]] {
+      OutOfLine([&] { Marked += markSlowly(Item); });
       continue;
     }
 
     const size_t Size = H.words();
     const size_t Offset = Bit % Bitmap::CellBits;
     const uint64_t Ones = (uint64_t{1} << Size) - 1;
-    addMarks<Shared>(Marks.cell(Bit), Ones << Offset);
-    if (Offset + Size > Bitmap::CellBits)
-      addMarks<Shared>(Marks.cell(Bit) + 1,
-                       Ones >> (Bitmap::CellBits - Offset));
+    addMarks<Shared>(Cell, Ones << Offset);
+    if (Offset + Size > Bitmap::CellBits) [[unlikely]]
+      addMarks<Shared>(Cell + 1, Ones >> (Bitmap::CellBits - Offset));
     Marked += Size;
-    for (Word Left = H.mask(); Left != 0; Left &= Left - 1) {
-      Word *Slot = Object + 1 + std::countr_zero(Left);
+    H.forEachSimpleField([&](size_t Field) __attribute__((always_inline)) {
+      Word *Slot = Object + Field;
       const Word Child = loadRacing(Slot);
-      const BlockKind Kind = Kinds.ofReferent(Child & AddressMask);
-      if (Kind == BlockKind::Old && (Child & ~AddressMask) == 0)
-        *Top++ = addressOf(owningWord(Child));
-      else if (isOld(Kind)) [[unlikely]]
+      const Word Inside =
+          StartsOnly ? Child - WordBytes : addressOf(owningWord(Child));
+      if ((((Inside ^ Item) & -BlockBytes) | (Child & TagMask)) == 0) {
+        *Top++ = Inside;
+        return;
+      }
+      const BlockKind Kind = theHeap().kinds().ofReferent(Child & ~TagMask);
+      if (Kind == BlockKind::Old && (Child & TagMask) == 0) {
+        __builtin_prefetch(wordAt(Inside));
+        __builtin_prefetch(Marks.cell(Inside / WordBytes));
+        *Top = std::exchange(Fetching[NextFetch++ % PrefetchDepth], Inside);
+        Top += *Top != 0;
+      } else if (isOld(Kind)) [[unlikely]] {
         OutOfLine([&] { shadeField(Child, Slot); });
-    }
+      }
+    });
   }
-  Stack.Top = Top;
-  while (Newest != Oldest)
-    Stack.push(Fetching[--Newest % PrefetchDepth]);
+  OutOfLine([&] { takeFetched(PrefetchDepth); });
   Words += Marked;
 }
 
-/// Returns the words that it scanned.
+/// Moves the oldest few objects from the queue to the stack.
+[[gnu::noinline]] void Marker::Worker::takeFetched(unsigned Count) {
+  for (unsigned I = 0; I < PrefetchDepth && Count != 0; ++I)
+    if (Word Item = std::exchange(Fetching[NextFetch++ % PrefetchDepth], 0)) {
+      Stack.push(Item);
+      --Count;
+    }
+}
+
+/// Returns the words that it has dealt with.
 [[gnu::noinline]] size_t Marker::Worker::markSlowly(Word Item) {
   const Heap &Memory = theHeap();
   Word *Inside = wordAt(Item & ~Word{ItemTagMask});
@@ -181,11 +198,10 @@ template <bool StartsOnly, bool Shared>
     wakeEphemerons(Object);
   if (IsLarge)
     return scanChunk(Object, Object);
-  Words += Size;
   if (H.has(Header::Ephemeron))
     lookIntoEphemeron(Object);
   scan(Object, H);
-  return mayHoldReferences(H) ? Size : 0;
+  return Size;
 }
 
 size_t Marker::Worker::scanChunk(Word *Object, Word *From) {
@@ -195,9 +211,8 @@ size_t Marker::Worker::scanChunk(Word *Object, Word *From) {
     End = From + ChunkWords;
     Stack.push(addressOf(End) | Resumed);
   }
-  Words += End - From;
   scan(Object, H, {addressOf(From), addressOf(End)});
-  return mayHoldReferences(H) ? End - From : 0;
+  return End - From;
 }
 
 void Marker::Worker::scan(Word *Object, Header H, Extent Within) {

@@ -15,8 +15,10 @@ constexpr double CheapShare = 0.004;
 constexpr double SurvivalForInPlace = 0.75;
 constexpr size_t LongestRunInPlace = 15;
 
-/// A small heap may grow this much between cycles.
+/// A small heap may grow by more than its overhead between cycles: by some
+/// multiple of its live data, within these bounds.
 constexpr size_t LeastHeadroom = 4 * MiB;
+constexpr size_t ModestHeadroom = 16 * MiB;
 /// Marking is about as fast as allocating, so such cycles cost about 1%.
 constexpr size_t AllocationPerIdleCycle = 100;
 
@@ -95,7 +97,9 @@ size_t CyclePolicy::bytesDue(size_t Size) const {
 void CyclePolicy::endMarking(size_t Size, size_t LiveBytes) {
   const size_t Grown = Size - std::min(Size, SizeAtStart);
   Live = LiveBytes;
-  size_t Headroom = std::max(Live / 100 * OverheadPercent, LeastHeadroom);
+  size_t Headroom = Live / 100 * OverheadPercent;
+  Headroom = std::max(Headroom,
+                      std::clamp(4 * Headroom, LeastHeadroom, ModestHeadroom));
   Headroom =
       std::min(Headroom, std::max(Limit - std::min(Limit, Live), Limit / 16));
   Goal = Live + Headroom;

@@ -32,6 +32,12 @@ void discardWithin(void *Begin, void *End) {
     os::discard(wordAt(First), Last - First);
 }
 
+/// Changes nothing, even if another thread is writing there.
+[[gnu::no_sanitize("thread")]] void touchPages(void *Begin, void *End) {
+  for (Word At = addressOf(Begin); At < addressOf(End); At += os::pageSize())
+    __sync_val_compare_and_swap(wordAt(At), 0, 0);
+}
+
 } // namespace
 
 void Heap::initialize(size_t LimitBytes) {
@@ -163,6 +169,28 @@ void Heap::release(size_t Index, size_t Count) {
   LowestFree = std::min(LowestFree, Index);
   DirtyEnd = std::max(DirtyEnd, Index + Count);
   storeRelaxed(&Used, Used - Count);
+}
+
+bool Heap::needsWarming(size_t Bytes) const {
+  const size_t End = frontier() + (Bytes / BlockBytes);
+  return loadRelaxed(&Warmed) < End && End + HugePageBlocks < Limit &&
+         !UnderThreadSanitizer;
+}
+
+void Heap::warmSome(FunctionRef<void(FunctionRef<void()>)> Slowly) {
+  std::unique_lock Guard(Lock);
+  const size_t First = std::max(Warmed, roundUp(Frontier, HugePageBlocks));
+  const size_t End = First + HugePageBlocks;
+  storeRelaxed(&Warmed, End);
+  if (End > Capacity || !commitThrough(End))
+    return;
+  Guard.unlock();
+  Slowly([&] {
+    touchPages(start(First), start(End));
+    for (Bitmap *Bits : {&Logged, &Occupied, &Marks})
+      touchPages(Bits->cell(bitOf(start(First))),
+                 Bits->cell(bitOf(start(End))));
+  });
 }
 
 void Heap::lendReserve(bool Lend) {

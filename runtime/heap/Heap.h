@@ -4,6 +4,7 @@
 
 #include "heap/Bitmap.h"
 #include "heap/Encoding.h"
+#include "sync/FunctionRef.h"
 
 #include <array>
 #include <atomic>
@@ -128,6 +129,12 @@ public:
   /// are resident. Returns whether it did.
   bool discardSome(size_t KeepBytes);
 
+  /// Whether the next \p Bytes beyond the frontier have yet to be warmed.
+  bool needsWarming(size_t Bytes) const;
+  /// Takes the page faults of the next huge page there, ahead of whoever will
+  /// use it. \p Slowly runs that part, which needs no running thread.
+  void warmSome(FunctionRef<void(FunctionRef<void()>)> Slowly);
+
   /// No block from this one on has been used.
   size_t frontier() const { return loadRelaxed(&Frontier); }
   size_t usedBytes() const { return loadRelaxed(&Used) * BlockBytes; }
@@ -177,6 +184,7 @@ private:
   size_t Limit = 0;
   size_t Committed = 0;
   size_t Frontier = 0;
+  size_t Warmed = 0;
   size_t LowestFree = 0;
   /// No free block from this one on is dirty.
   size_t DirtyEnd = 0;

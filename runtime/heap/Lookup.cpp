@@ -11,8 +11,17 @@ namespace {
 constinit Event BlockParsed;
 constinit WaitStatistics BlockParseWaits("block parse");
 
+/// Bits that are each multiple of a stride apart.
+constexpr auto StridePatterns = [] {
+  std::array<uint64_t, Bitmap::CellBits + 1> Patterns{};
+  for (size_t Stride = 1; Stride < Patterns.size(); ++Stride)
+    for (size_t Bit = 0; Bit < Bitmap::CellBits; Bit += Stride)
+      Patterns[Stride] |= uint64_t{1} << Bit;
+  return Patterns;
+}();
+
 /// Lists the headers of the objects that fill [Bit, End).
-void parseObjects(const Bitmap &Starts, size_t Bit, size_t End) {
+void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
   while (Bit < End) {
     const Header H = Header::of(wordOfBit(Bit));
     const size_t Words = H.isForwarded() ? 0 : occupiedWords(wordOfBit(Bit), H);
@@ -20,17 +29,24 @@ void parseObjects(const Bitmap &Starts, size_t Bit, size_t End) {
       fatal("the heap is corrupt: %#" PRIxPTR " at %p is no object's header",
             H.bits(), static_cast<void *>(wordOfBit(Bit)));
     // Like objects come in runs. Guessing so frees each step from the load
-    // before it, and gathers a cell's bits in a register.
-    const bool SizeIsInHeader = !H.hasLayout() || !H.layout().element;
-    const size_t First = Bit;
-    const size_t CellEnd = std::min(End, (Bit | (Bitmap::CellBits - 1)) + 1);
-    uint64_t Found = 0;
-    do {
-      Found |= Bitmap::maskOf(Bit);
-      Bit += Words;
-    } while (Bit < CellEnd && SizeIsInHeader &&
-             loadRelaxed(wordOfBit(Bit)) == H.bits());
-    *Starts.cell(First) |= Found;
+    // before it, and lets their bits be set a cell at a time.
+    size_t RunEnd = Bit + Words;
+    if (!H.hasLayout() || !H.layout().element)
+      while (RunEnd < End && loadRelaxed(wordOfBit(RunEnd)) == H.bits())
+        RunEnd += Words;
+    const uint64_t Pattern = StridePatterns[std::min(Words, Bitmap::CellBits)];
+    for (;;) {
+      const size_t CellBegin = Bit & -Bitmap::CellBits;
+      const uint64_t Found = Pattern << Bit % Bitmap::CellBits;
+      if (RunEnd - CellBegin < Bitmap::CellBits) {
+        *Starts.cell(Bit) |= Found & (Bitmap::maskOf(RunEnd) - 1);
+        break;
+      }
+      *Starts.cell(Bit) |= Found;
+      if ((Bit = CellBegin + std::bit_width(Found) - 1 + Words) >= RunEnd)
+        break;
+    }
+    Bit = RunEnd;
   }
 }
 
@@ -61,6 +77,15 @@ void parseBlock(size_t Index) {
   BlockParsed.notifyAll();
 }
 
+void parseNewObjects(const Word *Begin, const Word *End) {
+  const Heap &H = theHeap();
+  if (H.blockOf(Begin).Starts.load(std::memory_order_relaxed) !=
+      Block::Parse::Done)
+    return;
+  H.Starts.clear(bitOf(Begin), bitOf(End));
+  parseObjects(H.Starts, bitOf(Begin), bitOf(End));
+}
+
 Word *findObjectAround(const Word *Inside) {
   const Heap &H = theHeap();
   const BlockKind Kind = H.kinds().at(Inside);
@@ -75,7 +100,10 @@ Word *findObjectAround(const Word *Inside) {
   bool InUse = Kind == BlockKind::Young
                    ? bitOf(Inside) % BlockWords < H.blockOf(Inside).Words
                    : H.Occupied.test(bitOf(Inside));
-  return InUse ? enclosingObject(Inside) : nullptr;
+  if (!InUse)
+    return nullptr;
+  ensureParsed(H.indexOf(Inside));
+  return wordOfBit(H.Starts.findLastSet(bitOf(Inside)));
 }
 
 uint64_t hashOfPlace(const Word *Object) {

@@ -12,23 +12,31 @@ namespace stillpoint::heap {
 /// Makes the Starts bitmap right for a block. Workers may race to.
 void parseBlock(size_t Index);
 
-/// The object that has the word \p Inside, which is in some small object.
-inline Word *enclosingObject(const Word *Inside) {
-  const Heap &H = theHeap();
-  size_t Index = H.indexOf(Inside);
-  if (H.block(Index).Starts.load(std::memory_order_acquire) !=
+inline void ensureParsed(size_t Index) {
+  if (theHeap().block(Index).Starts.load(std::memory_order_acquire) !=
       Block::Parse::Done) [[unlikely]]
     parseBlock(Index);
-  return wordOfBit(H.Starts.findLastSet(bitOf(Inside)));
 }
 
-/// Whether a word of a small object is a header, if its block has been parsed.
-inline bool isKnownHeader(const Word *Inside) {
-  const Heap &H = theHeap();
-  return H.blockOf(Inside).Starts.load(std::memory_order_acquire) ==
-             Block::Parse::Done &&
-         H.Starts.test(bitOf(Inside));
-}
+/// Keeps it right when the objects that fill [Begin, End) join a block.
+void parseNewObjects(const Word *Begin, const Word *End);
+
+/// For hot loops, which mostly stay in one block for a while.
+class HeaderFinder {
+public:
+  /// Whether \p Inside, in a block of small objects, is a header.
+  [[gnu::always_inline]] bool contains(const Word *Inside) {
+    if (addressOf(Inside) / BlockBytes != ParsedBlock) {
+      ensureParsed(theHeap().indexOf(Inside));
+      ParsedBlock = addressOf(Inside) / BlockBytes;
+    }
+    return Starts.test(bitOf(Inside));
+  }
+
+private:
+  const Bitmap Starts = theHeap().Starts;
+  Word ParsedBlock = 0;
+};
 
 /// A large object's header is its first block's second word, so that its start
 /// is aligned for anything.

@@ -118,8 +118,8 @@ void Nursery::promoteAll() {
   settleLarge(/*KeepAll=*/true);
 }
 
-void Nursery::setBudget(size_t Bytes, size_t Divisor) {
-  Budget = Bytes / Divisor;
+void Nursery::setBudget(size_t Bytes) {
+  NextPause = Budget = Bytes;
   Spent.store(0, std::memory_order_relaxed);
   for (; Blocks.size() > blocksFor(wordsFor(Bytes)); Blocks.pop_back())
     theHeap().release(Blocks.back());

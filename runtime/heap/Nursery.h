@@ -16,9 +16,9 @@ public:
 
   // Any running thread may call these.
 
-  /// Charges \p Bytes to the budget. Returns whether some was left before.
+  /// Charges \p Bytes to the budget. Returns false if a pause is due first.
   bool spend(size_t Bytes) {
-    return Spent.fetch_add(Bytes, std::memory_order_relaxed) < Budget;
+    return Spent.fetch_add(Bytes, std::memory_order_relaxed) < NextPause;
   }
   /// An empty block, whose Words the caller keeps up to date for each pause.
   std::optional<size_t> takeBlock();
@@ -40,9 +40,16 @@ public:
   void promoteAll();
 
   /// Starts the next round, and frees the blocks that it will not need. A
-  /// budget of nothing frees them all. With a \p Divisor this round is shorter,
-  /// but the blocks are kept.
-  void setBudget(size_t Bytes, size_t Divisor = 1);
+  /// budget of nothing frees them all.
+  void setBudget(size_t Bytes);
+  bool isSpent() const {
+    return Spent.load(std::memory_order_relaxed) >= Budget;
+  }
+  /// Asks for a pause after this share of the budget, or at its end.
+  void pauseAfter(size_t Divisor) {
+    NextPause = std::min(Budget, Spent.load(std::memory_order_relaxed) +
+                                     (Budget / Divisor));
+  }
 
   /// Frees a vacated old block, or its holes if it has retained objects.
   void finishEvacuated(size_t Index);
@@ -60,6 +67,7 @@ private:
   OldSpace &Old;
   const bool Poison;
   size_t Budget = 0;
+  size_t NextPause = 0;
   /// Kept from round to round, to stay in the cache. Fixed while threads run.
   std::vector<uint32_t> Blocks;
   std::deque<uint32_t> Resting;

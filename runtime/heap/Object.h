@@ -111,13 +111,26 @@ public:
   }
   /// Needs at most MaskFields references.
   Word mask() const {
-    return form() == STILL_FORM_PREFIX ? (Word{1} << refs()) - 1 : refs();
+    return Bits & (STILL_FORM_PREFIX ^ STILL_FORM_MASK)
+               ? (Word{1} << refs()) - 1
+               : refs();
   }
 
   /// Whether words() and mask() say all that there is to say of a small object.
   bool isSimple() const {
     return (Bits & (AnyFlag | Word{STILL_FORM_MASK})) == STILL_FORM_MASK &&
            words() <= MaskFields + 1;
+  }
+
+  /// Calls \p Visit with the place of each reference of a simple object. It
+  /// branches on each bit: once those are predicted, the loads of the fields
+  /// need not wait for the header.
+  template <typename Visitor>
+  [[gnu::always_inline]] void forEachSimpleField(Visitor Visit) const {
+    size_t Field = 1;
+    for (Word Left = mask(); Left != 0; Left >>= 1, ++Field)
+      if (Left & 1)
+        Visit(Field);
   }
 
 private:

@@ -48,7 +48,7 @@ void OldSpace::occupy(Word *Begin, Word *End) {
   if (Index >= Unswept)
     H.Marks.set(bitOf(Begin), bitOf(End));
   H.block(Index).Words += End - Begin;
-  H.block(Index).Starts.store(Block::Parse::Stale, std::memory_order_relaxed);
+  parseNewObjects(Begin, End);
   storeRelaxed(&Bytes, Bytes + ((End - Begin) * WordBytes));
 }
 
