@@ -222,10 +222,11 @@ StillRef still_resize(StillRef Start, uint64_t Count) {
   RuntimeScope Running;
   const Shape Wanted = resizedShape(objectStartingAt(Start), Count);
   const BlockKind Kind = theHeap().kinds().ofReferent(addressOf(Start));
-  Persistent<void> Source(Start);
+  const Word Tag = theHeap().Values.usualTag();
+  Persistent<char> Source(static_cast<char *>(Start) + Tag);
   Word *Copy = allocate(Wanted, Kind == BlockKind::Fixed ? Placement::Fixed
                                                          : Placement::Movable);
-  const Word *Object = objectStartingAt(Source.get());
+  const Word *Object = objectStartingAt(Source.get() - Tag);
   size_t Bytes = (std::min(objectWords(Object), Wanted.Words) - 1) * WordBytes;
   if (const Header H = Wanted.Bits; H.hasLayout() && H.layout().element)
     Bytes =

@@ -118,6 +118,7 @@ template <bool StartsOnly, bool Shared>
 [[gnu::noinline]] void Copier::Worker::followSome() {
   const KindMap Kinds = theHeap().kinds();
   const Word AddressMask = theHeap().Values.addressMask();
+  const Word UsualTag = theHeap().Values.usualTag();
   HeaderFinder Headers;
   Word *Top = Stack.Top;
   Hole Free = Space.hole();
@@ -163,7 +164,7 @@ template <bool StartsOnly, bool Shared>
       H.forEachSimpleField([&](size_t Field) __attribute__((always_inline)) {
         const Word Child = Object[Field];
         const BlockKind Kind = Kinds.ofReferent(Child & AddressMask);
-        if (isMoving(Kind) && (Child & ~AddressMask) == 0)
+        if (isMoving(Kind) && (Child & ~AddressMask) == UsualTag)
           *Top++ = addressOf(Copy + Field);
         else if (Kind >= BlockKind::Candidate) [[unlikely]]
           OutOfLine([&] { noteField(Copy + Field); });

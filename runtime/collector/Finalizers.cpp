@@ -1,6 +1,7 @@
 #include "collector/Finalizers.h"
 
 #include "fibers/Catch.h"
+#include "heap/Heap.h"
 
 #include <stillpoint/native.h>
 
@@ -10,8 +11,11 @@ namespace stillpoint::heap {
 static constinit thread_local unsigned FinalizerDepth = 0;
 
 void Finalizers::add(StillRef Object, StillFinalizer Run, StillRef Data) {
+  const Encoding &Values = theHeap().Values;
+  const Word Tag =
+      (addressOf(Object) & ~Values.addressMask()) == 0 ? Values.usualTag() : 0;
   std::scoped_lock Guard(Lock);
-  Recent.push_back({addressOf(Object), addressOf(Data), Run});
+  Recent.push_back({addressOf(Object) + Tag, addressOf(Data), Run, Tag});
 }
 
 bool Finalizers::runOne() {
@@ -30,7 +34,7 @@ bool Finalizers::runOne() {
     still_run_cooperative(
         [](void *Erased) {
           const Entry Call = *static_cast<Entry *>(Erased);
-          Call.Run(wordAt(Call.Object), wordAt(Call.Data));
+          Call.Run(wordAt(Call.Object - Call.AddedTag), wordAt(Call.Data));
         },
         &Next);
   });

@@ -41,6 +41,8 @@ private:
     Word Object;
     Word Data;
     StillFinalizer Run;
+    /// Made a reference of a plain address.
+    Word AddedTag;
   };
 
   bool runOne();

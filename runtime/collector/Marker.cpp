@@ -107,6 +107,7 @@ template <bool StartsOnly, bool Shared>
   const Bitmap Marks = theHeap().Marks;
   HeaderFinder Headers;
   const Word TagMask = ~theHeap().Values.addressMask();
+  const Word UsualTag = theHeap().Values.usualTag();
   size_t Marked = 0;
   Word *Top = Stack.Top;
   auto OutOfLine = [&](auto Call) __attribute__((always_inline)) {
@@ -144,21 +145,22 @@ template <bool StartsOnly, bool Shared>
     Marked += Size;
     H.forEachSimpleField([&](size_t Field) __attribute__((always_inline)) {
       Word *Slot = Object + Field;
-      const Word Child = loadRacing(Slot);
+      const Word Child = loadRacing(Slot) - UsualTag;
       const Word Inside =
           StartsOnly ? Child - WordBytes : addressOf(owningWord(Child));
       if ((((Inside ^ Item) & -BlockBytes) | (Child & TagMask)) == 0) {
         *Top++ = Inside;
         return;
       }
-      const BlockKind Kind = theHeap().kinds().ofReferent(Child & ~TagMask);
+      const BlockKind Kind =
+          theHeap().kinds().ofReferent((Child + UsualTag) & ~TagMask);
       if (Kind == BlockKind::Old && (Child & TagMask) == 0) {
         __builtin_prefetch(wordAt(Inside));
         __builtin_prefetch(Marks.cell(Inside / WordBytes));
         *Top = std::exchange(Fetching[NextFetch++ % PrefetchDepth], Inside);
         Top += *Top != 0;
       } else if (isOld(Kind)) [[unlikely]] {
-        OutOfLine([&] { shadeField(Child, Slot); });
+        OutOfLine([&] { shadeField(Child + UsualTag, Slot); });
       }
     });
   }

@@ -21,6 +21,7 @@ public:
     if (static_cast<uint8_t>(Contract) == STILL_ENCODING_LOW_TAGS) {
       LowTagMask = (1U << A) - 1;
       ReferenceTags = B;
+      UsualTag = std::countr_zero(B);
       AddressMask = ~Word{LowTagMask};
     } else if (static_cast<uint8_t>(Contract) == STILL_ENCODING_NAN_BOX) {
       FirstBox = A;
@@ -37,9 +38,12 @@ public:
   /// The bits of a reference that are its address.
   Word addressMask() const { return AddressMask; }
 
-  /// A word with no tag is a plain address, as allocation returns.
+  /// What makes a plain address a reference. Zero unless that tag is an
+  /// immediate's.
+  Word usualTag() const { return UsualTag; }
+
   bool isReference(Word Value) const {
-    if ((Value & ~AddressMask) == 0)
+    if ((Value & ~AddressMask) == UsualTag)
       return true;
     return LowTagMask != 0
                ? (ReferenceTags >> (Value & LowTagMask) & 1) != 0
@@ -59,6 +63,7 @@ private:
   uint16_t ReferenceTags = 0;
   uint16_t FirstBox = 0;
   uint16_t LastBox = 0;
+  uint8_t UsualTag = 0;
   bool StartsOnly = false;
 };
 

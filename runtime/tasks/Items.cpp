@@ -107,6 +107,9 @@ ItemTable &ItemTable::create(uint64_t Capacity) {
 
 Collection &Collection::create(const char *Name, StillKeysEqual Equal) {
   static std::atomic<uint64_t> LastId = 0;
+  if (heap::theHeap().Values.usualTag() != 0)
+    fatal("item and tag collections hold plain addresses, so they need a value "
+          "encoding in which tag 0 marks a reference");
   constexpr size_t RefBytes = offsetof(Collection, Id);
   auto &Made = *static_cast<Collection *>(
       still_alloc(RefBytes / STILL_WORD_BYTES, sizeof(Collection) - RefBytes));

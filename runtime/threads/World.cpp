@@ -51,8 +51,10 @@ namespace stillpoint {
 namespace {
 
 constexpr uintptr_t GateClosed = 1;
-/// A thread that misses this many openings is let in before the next stop.
+/// A thread that misses this many openings, for this long, is let in before the
+/// next stop. That may cost a time slice, so it must be rare.
 constexpr uint32_t MissesBeforeStarving = 4;
+constexpr uint64_t NanosecondsBeforeStarving = 50'000'000;
 constexpr uint64_t NanosecondsPerMillisecond = 1'000'000;
 
 constinit WaitStatistics SafepointWaits("safepoint");
@@ -194,9 +196,14 @@ public:
     Self.Waiting.store(true, std::memory_order_relaxed);
     arrive(Self);
     const uint32_t FirstOpening = Openings.load(std::memory_order_relaxed);
+    uint64_t Deadline = 0;
     auto IsStarving = [&] {
-      return Openings.load(std::memory_order_relaxed) - FirstOpening >=
-             MissesBeforeStarving;
+      if (Openings.load(std::memory_order_relaxed) - FirstOpening <
+          MissesBeforeStarving)
+        return false;
+      const uint64_t Now = os::nanoseconds();
+      Deadline = Deadline != 0 ? Deadline : Now + NanosecondsBeforeStarving;
+      return Now >= Deadline;
     };
     bool Joined = false;
     while (!Joined && !IsStarving()) {

@@ -111,7 +111,7 @@ private:
     case Values::Interior:
       return below(2) ? 0 : below((8 * (Slots + 1)) + 1);
     case Values::LowTags:
-      return std::array{0, 1, 5}[below(3)];
+      return std::array{1, 3, 5}[below(3)];
     case Values::NanBoxes:
       return below(4) ? (0xfffa + below(3)) << 48 : 0;
     default:
@@ -224,6 +224,9 @@ private:
       const Edge Known = N.Edges[Index];
       if (Choice < 850 && N.Shape == Unions)
         makeRaw(Root, Index, Roots[Other]);
+      else if (Choice < 700 && DeclaredValues == Values::LowTags)
+        // Tag 0 is an immediate's, however much it looks like an address.
+        store(Root, Index, startOf(Other), {0, 0, startOf(Other)});
       else if (Choice < 850)
         store(Root, Index, 0, {});
       Roots[Other] = Value;
@@ -258,6 +261,8 @@ private:
   /// Leaves a pair of a number and a box of its complement, and takes another.
   void swapWithOtherThreads() {
     constexpr size_t Places = 64;
+    if (DeclaredValues == Values::LowTags)
+      return;
     if (!std::atomic_ref(SharedBoard).load()) {
       StillRef Made = still_alloc(Places, 0);
       still_compare_exchange(&SharedBoard, nullptr, Made);
@@ -351,7 +356,7 @@ void declareEncoding(Values Kind) {
   const std::array<uint64_t, 4> Encodings = {
       STILL_ENCODING_PLAIN,
       Encode(STILL_ENCODING_LOW_TAGS, 1, 1) | STILL_ENCODING_STARTS,
-      Encode(STILL_ENCODING_LOW_TAGS, 3, 0b100011) | STILL_ENCODING_STARTS,
+      Encode(STILL_ENCODING_LOW_TAGS, 3, 0b101010) | STILL_ENCODING_STARTS,
       Encode(STILL_ENCODING_NAN_BOX, 0xfffa, 0xfffc)};
   DeclaredValues = Kind;
   StillModule Module{};
