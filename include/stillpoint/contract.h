@@ -22,14 +22,14 @@ enum { STILL_CONTRACT_VERSION = 1 };
  *
  *   bits    PREFIX             MASK               LAYOUT
  *   0-1     form               form               form
- *   2       starts             starts             zero
+ *   2       zero               zero               zero
  *   3-15    words              words              address of a StillLayout,
  *   16-47   reference count    reference mask       bits 3-47
  *   48-51   the runtime's; zero in a new object
  *   52-63   the language's tag
  *
  * `words` counts the header; it is zero in a large object, whose size the
- * runtime keeps. `starts` means the same as STILL_LAYOUT_STARTS. */
+ * runtime keeps. */
 
 enum StillHeaderForm {
   STILL_FORM_FORWARDED = 0, /* Seen only during a collection. */
@@ -41,7 +41,6 @@ enum StillHeaderForm {
 enum {
   STILL_WORD_BYTES = 8,
   STILL_HEADER_FORM_BITS = 2,
-  STILL_HEADER_STARTS = 1 << 2,
   STILL_HEADER_WORDS_SHIFT = 3,
   STILL_HEADER_WORDS_BITS = 13,
   STILL_HEADER_REFS_SHIFT = 16,
@@ -57,9 +56,7 @@ enum {
 
 enum StillLayoutFlags {
   /* Field 0 is at a multiple of 16. */
-  STILL_LAYOUT_ALIGN_16 = 1,
-  /* No reference field points into the middle of a heap object. */
-  STILL_LAYOUT_STARTS = 2
+  STILL_LAYOUT_ALIGN_16 = 1
 };
 
 struct StillLayout;

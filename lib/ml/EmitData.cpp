@@ -275,8 +275,8 @@ Constant *Emitter::mixedLayout(const Elements &E) {
   Constant *Null = llvm::ConstantPointerNull::get(B.getPtrTy());
   auto Describe = [&](uint64_t Size, ArrayRef<uint32_t> Refs, Constant *Tail) {
     return Global(llvm::ConstantStruct::getAnon(
-        {B.getInt32(Size), B.getInt32(STILL_LAYOUT_STARTS),
-         B.getInt32(Refs.size()), B.getInt32(0),
+        {B.getInt32(Size), B.getInt32(0), B.getInt32(Refs.size()),
+         B.getInt32(0),
          Refs.empty()
              ? Null
              : Global(llvm::ConstantDataArray::get(M.getContext(), Refs)),

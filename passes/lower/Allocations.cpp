@@ -5,6 +5,7 @@
 // safepoint precedes are marked as needing no barrier.
 
 #include "Passes.h"
+#include "lower/Cursor.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
@@ -17,6 +18,7 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -111,8 +113,8 @@ private:
 
 class AllocationBuilder : public RuntimeBuilder {
 public:
-  explicit AllocationBuilder(CallBase &Call)
-      : RuntimeBuilder(&Call), Original(Call) {}
+  AllocationBuilder(CallBase &Call, SmallVectorImpl<Bump> &Bumps)
+      : RuntimeBuilder(&Call), Original(Call), Bumps(Bumps) {}
 
   void allocate(const Neighbours &Group) {
     uint64_t Total = 0;
@@ -161,7 +163,7 @@ public:
       Start = CreateAnd(Start, CreateNot(Spare));
     }
     Value *Object = referenceAt(Start);
-    CreateMemSet(Object, getInt8(0), Bytes, Align(WordBytes));
+    zeroVariable(Object, Bytes);
     if (Request.Layout)
       storeCount(Object, Request);
     storeHeader(Object, header(Request, Bytes));
@@ -200,22 +202,21 @@ private:
 
   /// Takes \p Bytes, and returns the address of their end.
   Value *bump(Value *Bytes) {
-    auto Advanced = [&] {
-      return CreateAdd(loadThread(ThreadField::Cursor, getInt64Ty()), Bytes);
-    };
-    Value *Usual = Advanced();
+    LoadInst *Cursor = loadThread(ThreadField::Cursor, getInt64Ty());
+    Value *Usual = CreateAdd(Cursor, Bytes);
     Instruction *Join = beginRarely(
         CreateICmpUGT(Usual, loadThread(ThreadField::Limit, getInt64Ty())),
         "refill");
     BasicBlock *Head = GetInsertBlock()->getSinglePredecessor();
     refill(Bytes);
-    Value *Refilled = Advanced();
+    Value *Refilled =
+        CreateAdd(loadThread(ThreadField::Cursor, getInt64Ty()), Bytes);
     BasicBlock *Slow = GetInsertBlock();
     SetInsertPoint(Join);
     PHINode *End = CreatePHI(getInt64Ty(), 2, "end");
     End->addIncoming(Usual, Head);
     End->addIncoming(Refilled, Slow);
-    storeThread(ThreadField::Cursor, End);
+    Bumps.push_back({Cursor, storeThread(ThreadField::Cursor, End)});
     return End;
   }
 
@@ -252,6 +253,28 @@ private:
                    Align(WordBytes));
       Begin = Written.find_next_unset(Last - 1);
     }
+  }
+
+  /// Covers a short object with four overlapping stores, which may take in the
+  /// header's word. Calling memset would cost more than all the rest.
+  void zeroVariable(Value *Object, Value *Bytes) {
+    constexpr uint64_t Width = 16;
+    Value *Slack = CreateSub(Bytes, getInt64(Width - WordBytes));
+    Instruction *Short = nullptr;
+    Instruction *Long = nullptr;
+    Instruction *Join = &*GetInsertPoint();
+    SplitBlockAndInsertIfThenElse(CreateICmpULE(Slack, getInt64(3 * Width)),
+                                  Join, &Short, &Long);
+    SetInsertPoint(Long);
+    CreateMemSet(Object, getInt8(0), Bytes, Align(WordBytes));
+    SetInsertPoint(Short);
+    Value *Second =
+        CreateBinaryIntrinsic(Intrinsic::umin, Slack, getInt64(Width));
+    for (Value *At : {static_cast<Value *>(getInt64(0)), Second,
+                      CreateSub(Slack, Second), Slack})
+      CreateMemSet(CreatePtrAdd(offset(Object, -WordBytes), At), getInt8(0),
+                   Width, Align(WordBytes));
+    SetInsertPoint(Join);
   }
 
   Value *loadLayout(Value *Layout, uint64_t Offset, Type *T) {
@@ -298,7 +321,7 @@ private:
     CreateStore(Request.Count, CreatePtrAdd(Object, Offset));
   }
 
-  /// The header's reference mask and flags, if it can do without the layout.
+  /// The header's reference mask and form, if it can do without the layout.
   static std::optional<uint64_t> maskHeader(const Allocation &Request) {
     std::optional<KnownLayout> Layout = Request.knownLayout();
     if (!Layout || Layout->HasCases || Layout->ElementSize ||
@@ -310,8 +333,7 @@ private:
         return std::nullopt;
       Mask |= uint64_t{1} << (Offset / WordBytes);
     }
-    return Mask << STILL_HEADER_REFS_SHIFT | STILL_FORM_MASK |
-           (Layout->Flags & STILL_LAYOUT_STARTS ? STILL_HEADER_STARTS : 0);
+    return Mask << STILL_HEADER_REFS_SHIFT | STILL_FORM_MASK;
   }
 
   Value *header(const Allocation &Request, Value *Bytes) {
@@ -330,6 +352,7 @@ private:
   }
 
   CallBase &Original;
+  SmallVectorImpl<Bump> &Bumps;
 };
 
 } // namespace
@@ -355,19 +378,21 @@ bool InlineAllocationsPass::transform(Function &F, FunctionAnalysisManager &) {
     for (Instruction &I : Block)
       Scan.visit(I);
   }
+  SmallVector<Bump> Bumps;
   for (const Neighbours &Group : Groups)
-    AllocationBuilder(*Group.front().Request.Call).allocate(Group);
+    AllocationBuilder(*Group.front().Request.Call, Bumps).allocate(Group);
 
   uint64_t Tag = Settings::of(*F.getParent()).Encoding.leastTag();
   for (CallBase *Call : callsIn(F)) {
     StringRef Name = calleeName(Call);
     if (std::optional<Allocation> Request = Allocation::match(Call))
-      AllocationBuilder(*Call).allocateVariable(*Request);
+      AllocationBuilder(*Call, Bumps).allocateVariable(*Request);
     if (Tag != 0 && isReference(Call) &&
         (Name.starts_with("still_alloc") || Name.starts_with("still_resize") ||
          Name == "still_ephemeron"))
       rootAsTagged(*Call, Tag);
   }
+  forwardCursorInLoops(F, Bumps);
   return true;
 }
 

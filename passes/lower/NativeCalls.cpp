@@ -74,7 +74,7 @@ private:
   }
 
   static Value *calleeOf(GlueBuilder &B, const Crossing &C) {
-    return C.Callee ? C.Callee
+    return C.Callee ? static_cast<Value *>(C.Callee)
                     : B.loadThread(ThreadField::Callee, B.getPtrTy());
   }
 

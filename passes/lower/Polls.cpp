@@ -143,9 +143,11 @@ private:
       UnpolledWork[&L] = Trips * Work;
       return true;
     }
-    // One comparison is lost in a long body.
+    // One comparison is lost in a long body, and a search often ends too soon
+    // to repay the setting up.
     constexpr uint64_t LongBody = 128;
-    if (!L.isInnermost() || Work > LongBody || F.hasOptSize())
+    if (!L.isInnermost() || Work > LongBody || !L.getExitingBlock() ||
+        F.hasOptSize())
       return false;
     std::optional<StripPlan> Plan =
         planStrips(L, dominators(), Loops, Evolution);

@@ -5,8 +5,8 @@
 #include "support/References.h"
 #include "support/Settings.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -136,18 +136,26 @@ private:
     });
   }
 
-  /// Short ranges get the listed places first.
+  /// Where there are too many, only short ranges are listed, shortest first.
   static void relieveCrowding(RootPlan &Plan) {
+    constexpr size_t ShortRange = 8;
     SmallVector<Root *> Order(make_pointer_range(Plan.Roots));
     sort(Order, [](const Root *A, const Root *B) {
       return std::pair(A->Sites.size(), A) < std::pair(B->Sites.size(), B);
     });
+    SmallVector<unsigned> Wanted(Plan.Sites.size());
+    for (const Root &R : Plan.Roots)
+      for (unsigned Site : R.Sites)
+        ++Wanted[Site];
     SmallVector<unsigned> Listed(Plan.Sites.size());
     for (Root *R : Order) {
       if (R->Base || R->Home == RootHome::Array)
         continue;
-      if (any_of(R->Sites,
-                 [&](unsigned Site) { return Listed[Site] == MaxListedRoots; }))
+      if (any_of(R->Sites, [&](unsigned Site) {
+            return Listed[Site] == MaxListedRoots ||
+                   (Wanted[Site] > MaxListedRoots &&
+                    R->Sites.size() > ShortRange);
+          }))
         R->Home = RootHome::Array;
       else
         for (unsigned Site : R->Sites)

@@ -86,16 +86,17 @@ Value *RuntimeBuilder::threadAddress(ThreadField Field) {
                         getPtrTy());
 }
 
-Value *RuntimeBuilder::loadThread(ThreadField Field, Type *T,
-                                  const Twine &Name) {
-  LoadInst *Load = CreateLoad(T, threadAddress(Field), Name);
-  if (Field == ThreadField::Limit || Field == ThreadField::StackLimit)
-    Load->setAtomic(AtomicOrdering::Monotonic);
-  return Load;
+LoadInst *RuntimeBuilder::loadThread(ThreadField Field, Type *T,
+                                     const Twine &Name) {
+  // Other threads write these two. A volatile load is the same instruction as a
+  // relaxed one, but can be folded into a comparison.
+  return CreateLoad(
+      T, threadAddress(Field),
+      Field == ThreadField::Limit || Field == ThreadField::StackLimit, Name);
 }
 
-void RuntimeBuilder::storeThread(ThreadField Field, Value *V) {
-  CreateStore(V, threadAddress(Field));
+StoreInst *RuntimeBuilder::storeThread(ThreadField Field, Value *V) {
+  return CreateStore(V, threadAddress(Field));
 }
 
 FunctionType *RuntimeBuilder::typeFor(ArrayRef<Value *> Arguments) {

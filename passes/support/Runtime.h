@@ -28,9 +28,9 @@ public:
 
   llvm::Module &module() const { return *GetInsertBlock()->getModule(); }
 
-  llvm::Value *loadThread(ThreadField Field, llvm::Type *T,
-                          const llvm::Twine &Name = "");
-  void storeThread(ThreadField Field, llvm::Value *V);
+  llvm::LoadInst *loadThread(ThreadField Field, llvm::Type *T,
+                             const llvm::Twine &Name = "");
+  llvm::StoreInst *storeThread(ThreadField Field, llvm::Value *V);
   llvm::Value *stackPointer();
   llvm::Value *readRegister(llvm::StringRef Name);
   llvm::Value *offset(llvm::Value *Pointer, uint64_t Bytes) {

@@ -50,6 +50,9 @@ void addLinkerFlags(Command &Clang, const Toolchain &Tools,
     Clang.emplace_back("-Wl,-z,start-stop-gc");
   if (Request.LTO)
     append_values(Clang, "-Xlinker", "--load-pass-plugin=" + Tools.plugin());
+  // ThinLTO runs no plugin below this.
+  if (Request.LTO && Request.Optimization == "-O0")
+    Clang.emplace_back("-Wl,--lto-O1");
 }
 
 Error addLibraries(Command &Clang, const Toolchain &Tools,
