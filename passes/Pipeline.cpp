@@ -68,6 +68,15 @@ static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
     Passes.addPass(VerifierPass());
 }
 
+static void discardBody(Function &F) {
+  F.dropAllReferences();
+  F.clearGC();
+  F.setAttributes({});
+  F.setCallingConv(CallingConv::C);
+  new UnreachableInst(F.getContext(),
+                      BasicBlock::Create(F.getContext(), "", &F));
+}
+
 namespace {
 
 /// All that is left to do to a module.
@@ -87,10 +96,8 @@ struct LowerPass : PassInfoMixin<LowerPass> {
     // The tool goes on to generate code before it reports failure.
     if (wasRefused(M))
       for (Function &F : M)
-        if (!F.isDeclaration()) {
-          F.deleteBody();
-          F.setComdat(nullptr);
-        }
+        if (!F.isDeclaration())
+          discardBody(F);
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
@@ -111,6 +118,11 @@ static bool parsePass(StringRef Name, ModulePassManager &Passes,
 #define MODULE_PASS(NAME, CLASS)                                               \
   if (Name == (NAME)) {                                                        \
     Passes.addPass(CLASS());                                                   \
+    return true;                                                               \
+  }
+#define FUNCTION_PASS(NAME, CLASS)                                             \
+  if (Name == (NAME)) {                                                        \
+    addFunctionPasses<CLASS>(Passes);                                          \
     return true;                                                               \
   }
 #include "Passes.def"
@@ -168,6 +180,8 @@ void extendPipelines(PassBuilder &Builder) {
 static void recordTarget(Module &M, TargetMachine &Machine) {
   if (M.getTargetTriple().empty())
     M.setTargetTriple(Machine.getTargetTriple());
+  // LLVM's API still defaults to .ctors, which today's start-up code ignores.
+  Machine.Options.UseInitArray = true;
   if (M.getDataLayoutStr().empty())
     M.setDataLayout(Machine.createDataLayout());
   for (Function &F : M)
@@ -178,7 +192,7 @@ static void recordTarget(Module &M, TargetMachine &Machine) {
         F.addFnAttr(Name, Value);
 }
 
-bool runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
+void runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   LoopAnalysisManager LoopAnalyses;
   FunctionAnalysisManager FunctionAnalyses;
   CGSCCAnalysisManager ComponentAnalyses;
@@ -197,7 +211,6 @@ bool runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   ModulePassManager Passes;
   cantFail(Builder.parsePassPipeline(Passes, Pipeline));
   Passes.run(M, ModuleAnalyses);
-  return !wasRefused(M);
 }
 
 } // namespace stillpoint

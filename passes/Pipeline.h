@@ -13,8 +13,8 @@ namespace stillpoint {
 
 void extendPipelines(llvm::PassBuilder &Builder);
 
-/// Runs \p Pipeline, written as for `opt -passes=`. False on a refusal.
-bool runPipeline(llvm::Module &M, llvm::TargetMachine &Machine,
+/// Runs \p Pipeline, written as for `opt -passes=`.
+void runPipeline(llvm::Module &M, llvm::TargetMachine &Machine,
                  llvm::StringRef Pipeline);
 
 } // namespace stillpoint

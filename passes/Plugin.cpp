@@ -7,10 +7,12 @@
 
 using namespace llvm;
 
-/// Returns true to say that no code is to be generated.
+/// Returns false even after a refusal: llc would otherwise keep an empty
+/// output.
 static bool beforeCodeGeneration(Module &M, TargetMachine &Machine,
                                  CodeGenFileType, raw_pwrite_stream &) {
-  return !stillpoint::runPipeline(M, Machine, "stillpoint");
+  stillpoint::runPipeline(M, Machine, "stillpoint");
+  return false;
 }
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo

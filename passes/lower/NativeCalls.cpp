@@ -24,6 +24,14 @@ struct Crossing {
   Signature Ours;
 };
 
+/// The epilogue of a convention that keeps more would overwrite the target.
+bool leavesRegisterForJump(CallingConv::ID Convention) {
+  return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Swift,
+                       CallingConv::PreserveNone, CallingConv::GHC,
+                       CallingConv::Win64, CallingConv::X86_64_SysV},
+                      Convention);
+}
+
 class NativeCallWrapper {
 public:
   explicit NativeCallWrapper(Module &M) : M(M) {}
@@ -155,9 +163,7 @@ private:
                             {Native, &Thunk}}) {
       B.SetInsertPoint(From);
       CallInst *Jump = returnCallOf(B, C.Ours, To, B.arguments());
-      // The epilogue of these would overwrite the register that it jumps by.
-      if (!is_contained({CallingConv::PreserveMost, CallingConv::PreserveAll},
-                        C.Ours.Convention))
+      if (leavesRegisterForJump(C.Ours.Convention))
         Jump->setTailCallKind(isReturnedInRegisters(Jump->getType(), M)
                                   ? CallInst::TCK_MustTail
                                   : CallInst::TCK_Tail);

@@ -4,6 +4,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 #include <map>
 
@@ -27,12 +28,13 @@ bool rearranges(const Value *V) {
              FreezeInst>(V);
 }
 
+bool isTransparent(const Value *V) {
+  return holdsReferences(V->getType()) && (derives(V) || rearranges(V));
+}
+
 /// Each scalar is made where its whole is, and so is just as current.
 class LaneResolver {
 public:
-  explicit LaneResolver(const SmallPtrSetImpl<Value *> &Carriers)
-      : Carriers(Carriers) {}
-
   Value *resolve(Instruction &Extract) {
     Value *Scalar = compute(Extract, {});
     while (!Unfinished.empty()) {
@@ -50,8 +52,8 @@ private:
       return V;
     WeakTrackingVH &Known = Lanes[{V, LanePath(Path)}];
     if (!Known)
-      Known = Carriers.contains(V) ? compute(*cast<Instruction>(V), Path)
-                                   : extract(V, Path);
+      Known = isTransparent(V) ? compute(*cast<Instruction>(V), Path)
+                               : extract(V, Path);
     return Known;
   }
 
@@ -130,35 +132,27 @@ private:
     return B.CreateSelect(IsEqual, IfEqual(), Otherwise());
   }
 
-  const SmallPtrSetImpl<Value *> &Carriers;
   std::map<std::pair<Value *, LanePath>, WeakTrackingVH> Lanes;
   SmallVector<std::tuple<PHINode *, PHINode *, LanePath>> Unfinished;
 };
 
 } // namespace
 
-void exposeDerivedLanes(Function &F) {
-  SmallVector<Value *> Pending;
+void resolveLanes(Function &F) {
+  SmallVector<Value *> Parts;
   for (Instruction &I : instructions(F))
-    if (holdsReferences(I.getType()) && derives(&I))
-      Pending.push_back(&I);
-  SmallPtrSet<Value *, 16> Carriers(from_range, Pending);
-  SmallVector<Instruction *> Extracts;
-  while (!Pending.empty())
-    for (User *U : Pending.pop_back_val()->users())
-      if (rearranges(U) && holdsReferences(U->getType()) &&
-          Carriers.insert(U).second) {
-        Pending.push_back(U);
-        if (isReference(U) && isa<ExtractValueInst, ExtractElementInst>(U))
-          Extracts.push_back(cast<Instruction>(U));
-      }
-  LaneResolver Resolver(Carriers);
-  for (Instruction *Extract : Extracts)
-    if (Value *Scalar = Resolver.resolve(*Extract); Scalar != Extract)
-      Extract->replaceAllUsesWith(Scalar);
-  for (Instruction *Extract : Extracts)
-    if (Extract->use_empty())
-      Extract->eraseFromParent();
+    if (holdsReferences(I.getType()) && rearranges(&I) &&
+        !isa<PHINode, SelectInst>(I))
+      Parts.emplace_back(&I);
+  LaneResolver Resolver;
+  for (Value *Part : Parts)
+    if (isReference(Part) && isa<ExtractValueInst, ExtractElementInst>(Part) &&
+        isTransparent(cast<User>(Part)->getOperand(0)))
+      if (Value *Scalar = Resolver.resolve(*cast<Instruction>(Part));
+          Scalar != Part)
+        Part->replaceAllUsesWith(Scalar);
+  SmallVector<WeakTrackingVH> Unused(Parts.begin(), Parts.end());
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
 }
 
 } // namespace stillpoint

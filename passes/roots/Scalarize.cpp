@@ -21,7 +21,8 @@ bool isSuspension(const Instruction &I) {
 
 bool isRootSite(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  return Call && (isSafepoint(I) || isSuspension(I) || Call->hasFnAttr(Attribute::ReturnsTwice));
+  return Call && (isSafepoint(I) || isSuspension(I) ||
+                  Call->hasFnAttr(Attribute::ReturnsTwice));
 }
 
 size_t livenessBudget(const Function &F) {
@@ -184,7 +185,7 @@ void scalarizeRoots(Function &F) {
          return holdsReferences(V.getType()) && !isReference(&V);
        }))
     splitAggregate(V);
-  exposeDerivedLanes(F);
+  resolveLanes(F);
 
   for (Value *V : findLive(F, [](Value &V) {
          return isa<GetElementPtrInst>(V) && isReference(&V) &&

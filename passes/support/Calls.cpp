@@ -203,7 +203,8 @@ CallBase *replaceCall(CallBase &Call, FunctionCallee Callee,
   }
   New->setCallingConv(Call.getCallingConv());
   New->setDebugLoc(Call.getDebugLoc());
-  New->takeName(&Call);
+  if (!New->getType()->isVoidTy())
+    New->takeName(&Call);
   if (!Call.use_empty())
     Call.replaceAllUsesWith(New);
   Call.eraseFromParent();

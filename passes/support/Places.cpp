@@ -43,15 +43,26 @@ bool containsUnion(Type *T, const DataLayout &DL) {
                 [&](Type *Member) { return containsUnion(Member, DL); });
 }
 
+static bool hasMember(Type *T, function_ref<bool(Type *)> Wanted) {
+  return Wanted(T) || any_of(T->subtypes(), [&](Type *Member) {
+           return hasMember(Member, Wanted);
+         });
+}
+
+static bool isWord(Type *T) { return T->isIntegerTy(64); }
+
+static bool isWordArray(Type *T) {
+  return T->isArrayTy() && isWord(T->getArrayElementType());
+}
+
 /// True if \p T has room that a front end might use for anything.
 static bool hasUntypedRoom(Type *T, const DataLayout &DL) {
-  if (auto *Array = dyn_cast<ArrayType>(T)) {
-    Type *Element = Array->getElementType();
-    if (Element->isIntegerTy(8) || Element->isIntegerTy(64))
-      return DL.getTypeAllocSize(T) >= WordBytes;
-  }
-  return any_of(T->subtypes(),
-                [&](Type *Member) { return hasUntypedRoom(Member, DL); });
+  return hasMember(T, [&](Type *Member) {
+    return isWordArray(Member) ||
+           (Member->isArrayTy() &&
+            Member->getArrayElementType()->isIntegerTy(8) &&
+            DL.getTypeAllocSize(Member) >= WordBytes);
+  });
 }
 
 namespace {
@@ -155,7 +166,8 @@ Contents contentsOf(AllocaInst &Variable) {
 static Type *declaredType(Value *Base, const DataLayout &DL) {
   auto IfPlain = [&](Type *T) {
     return T && T->isSized() && !T->isScalableTy() && !containsUnion(T, DL) &&
-                   (holdsReferences(T) || !hasUntypedRoom(T, DL))
+                   (holdsReferences(T) ? !hasMember(T, isWordArray)
+                                       : !hasUntypedRoom(T, DL))
                ? T
                : nullptr;
   };
@@ -179,12 +191,15 @@ static Type *declaredType(Value *Base, const DataLayout &DL) {
   }
   if (auto *A = dyn_cast<Argument>(Base))
     return IfPlain(A->getPointeeInMemoryValueType());
-  // Front ends step over fields of any kind with integer types.
-  if (auto *Step = dyn_cast<GEPOperator>(Base))
-    if (!Step->getSourceElementType()->isIntegerTy())
-      if (Type *T = Step->getResultElementType();
-          T->isStructTy() || holdsReferences(T) || T->isFloatingPointTy())
-        return IfPlain(Step->getSourceElementType()) ? T : nullptr;
+  // A front end may step over a union as if it were integers.
+  auto *Step = dyn_cast<GEPOperator>(Base);
+  if (!Step || containsUnion(Step->getSourceElementType(), DL))
+    return nullptr;
+  Type *T = IfPlain(Step->getResultElementType());
+  if (T &&
+      (holdsReferences(T) ||
+       ((T->isStructTy() || T->isFloatingPointTy()) && !hasMember(T, isWord))))
+    return T;
   return nullptr;
 }
 
@@ -203,6 +218,8 @@ declaredReferences(Value *Pointer, uint64_t Size, const DataLayout &DL) {
         if (any_of(Runs,
                    [&](const ReferenceRun &Run) { return Run.contains(At); }))
           Found.push_back(At - Begin);
+      if (Found.empty() && !Runs.empty() && hasUntypedRoom(T, DL))
+        return std::nullopt;
       return Found;
     }
     if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(Base))

@@ -40,10 +40,14 @@ class Result:
         return self.ours.peak_mib / (1.25 * self.ocaml.peak_mib + MEMORY_SLACK_MIB)
 
 
+def full_arguments(case: dict[str, str]) -> list[str]:
+    return case["full"].split() + [str(DOMAINS)] * (case["domains"] == "yes")
+
+
 def race(bench: Bench, case: dict[str, str]) -> Result:
     name = case["name"]
     source = WORKLOADS / f"{name}.ml"
-    arguments = case["full"].split() + [str(DOMAINS)] * (case["domains"] == "yes")
+    arguments = full_arguments(case)
     ours = [str(bench.stillc(name, source)), *arguments]
     theirs = [str(bench.ocamlopt(f"{name}-ocaml", source)), *arguments]
     timings = bench.race(

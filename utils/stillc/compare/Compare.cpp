@@ -71,6 +71,9 @@ private:
   Expected<double> stillc(const Contender &C, const Command &Arguments) {
     Command Words = {Tools.stillc(), "--roots=" + C.Mode};
     append_range(Words, Arguments);
+    // As it would be if compiled and linked in one step.
+    if (!is_contained(P.CompilerOptions, "--shared-runtime"))
+      append_values(Words, "-mllvm", "-stillpoint-static-runtime");
     append_range(Words, P.CompilerOptions);
     Expected<Run> Result = measure(Tools, Words);
     if (!Result)

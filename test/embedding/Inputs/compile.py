@@ -1,0 +1,30 @@
+"""compile.py LIBRARY INPUT OUTPUT: makes an object file through the C API."""
+
+import ctypes
+import sys
+from ctypes import byref, c_void_p
+
+path, source, output = sys.argv[1:]
+library = ctypes.CDLL(path)
+
+
+def call(name, *arguments):
+    function = getattr(library, name)
+    function.restype = c_void_p
+    return c_void_p(function(*arguments))
+
+
+native = "AArch64" if b"aarch64" in ctypes.string_at(
+    triple := call("LLVMGetDefaultTargetTriple")
+) else "X86"  # fmt: skip
+for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
+    call(f"LLVMInitialize{native}{part}")
+text, module, target, message = (c_void_p() for _ in range(4))
+call("LLVMCreateMemoryBufferWithContentsOfFile", source.encode(), byref(text), None)
+call("LLVMParseIRInContext", call("LLVMContextCreate"), text, byref(module), None)
+call("LLVMGetTargetFromTriple", triple, byref(target), None)
+OPTIMISED, PIC, OBJECT = 2, 2, 1
+machine = call("LLVMCreateTargetMachine", target, triple, b"", b"", OPTIMISED, PIC, 0)
+if error := call("still_compile_module", module, machine, 2):
+    sys.exit("refused: " + ctypes.string_at(call("LLVMGetErrorMessage", error)).decode())
+call("LLVMTargetMachineEmitToFile", machine, module, output.encode(), OBJECT, None)

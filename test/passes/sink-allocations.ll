@@ -1,0 +1,34 @@
+; RUN: %pass=stillpoint-sink-allocations | FileCheck %s
+
+declare ptr addrspace(1) @still_alloc(i64, i64)
+declare ptr addrspace(1) @make()
+declare void @use(ptr addrspace(1))
+
+; CHECK-LABEL: @below_calls_and_into_a_branch(
+; CHECK-NEXT: @make
+; CHECK: needed:
+; CHECK-NEXT: @still_alloc
+; CHECK-NEXT: store
+; CHECK-NEXT: @use
+define void @below_calls_and_into_a_branch(i1 %c) gc "stillpoint" {
+  %object = call ptr addrspace(1) @still_alloc(i64 1, i64 0)
+  %child = call ptr addrspace(1) @make()
+  store ptr addrspace(1) %child, ptr addrspace(1) %object
+  br i1 %c, label %needed, label %done
+needed:
+  call void @use(ptr addrspace(1) %object)
+  br label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: @not_into_a_loop(
+; CHECK: @still_alloc
+; CHECK: loop:
+define void @not_into_a_loop() gc "stillpoint" {
+  %object = call ptr addrspace(1) @still_alloc(i64 1, i64 0)
+  br label %loop
+loop:
+  call void @use(ptr addrspace(1) %object)
+  br label %loop
+}
