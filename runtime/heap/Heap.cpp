@@ -10,8 +10,6 @@ StillHeap still_heap;
 
 namespace stillpoint::heap {
 
-constinit HeapStorage TheHeap;
-
 namespace {
 
 constexpr size_t BitmapBytesPerBlock = BlockWords / 8;
@@ -41,6 +39,7 @@ void discardWithin(void *Begin, void *End) {
 } // namespace
 
 void Heap::initialize(size_t LimitBytes) {
+  Lock = new std::mutex;
   Limit = LimitBytes / BlockBytes;
   // Large objects need runs, so there are more addresses than blocks to use. A
   // limit on address space leaves fewer.
@@ -120,7 +119,7 @@ std::optional<size_t> Heap::findRun(size_t Count) {
 }
 
 std::optional<size_t> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
-  std::unique_lock Guard(Lock);
+  std::unique_lock Guard(*Lock);
   size_t Withheld = Who == Taker::Collector ? 0
                     : ReserveIsLent         ? reserve() / 2
                                             : reserve();
@@ -164,7 +163,7 @@ void Heap::release(size_t Index, size_t Count) {
   if (isYoung(kind(Index)))
     fill(Logged, Index, false, Count);
   setKind(Index, BlockKind::Free, Count);
-  std::scoped_lock Guard(Lock);
+  std::scoped_lock Guard(*Lock);
   Taken.clear(Index, Index + Count);
   LowestFree = std::min(LowestFree, Index);
   DirtyEnd = std::max(DirtyEnd, Index + Count);
@@ -178,7 +177,7 @@ bool Heap::needsWarming(size_t Bytes) const {
 }
 
 void Heap::warmSome(FunctionRef<void(FunctionRef<void()>)> Slowly) {
-  std::unique_lock Guard(Lock);
+  std::unique_lock Guard(*Lock);
   const size_t First = std::max(Warmed, roundUp(Frontier, HugePageBlocks));
   const size_t End = First + HugePageBlocks;
   storeRelaxed(&Warmed, End);
@@ -200,7 +199,7 @@ void Heap::lendReserve(bool Lend) {
 bool Heap::discardSome(size_t KeepBytes) {
   if (residentBytes() <= KeepBytes)
     return false;
-  std::scoped_lock Guard(Lock);
+  std::scoped_lock Guard(*Lock);
   // Blocks go in pairs, which are whole pages everywhere.
   auto IsSpare = [&](size_t Pair) {
     return !Taken.test(Pair) && !Taken.test(Pair + 1) &&

@@ -176,7 +176,7 @@ private:
   Block *Blocks = nullptr;
 
   /// Guards the rest, which counts blocks. No safepoint lies under it.
-  std::mutex Lock;
+  std::mutex *Lock = nullptr;
   Bitmap Taken;
   /// Has been taken since it was last discarded.
   Bitmap Dirty;
@@ -194,15 +194,10 @@ private:
   std::atomic<bool> ReserveIsLent = false;
 };
 
-/// Never destroyed: threads may still use it while the process exits.
-union HeapStorage {
-  constexpr HeapStorage() : Value() {}
-  ~HeapStorage() {} // NOLINT(modernize-use-equals-default)
-  Heap Value;
-};
-extern constinit HeapStorage TheHeap;
+/// It has no destructor: threads may still use it while the process exits.
+inline constinit Heap TheHeap;
 
-inline Heap &theHeap() { return TheHeap.Value; }
+inline Heap &theHeap() { return TheHeap; }
 
 } // namespace stillpoint::heap
 

@@ -21,6 +21,7 @@ uint64_t lengthOf(const Cell *List) {
 }
 
 TEST(Memory, FollowsLiveDataDownUnasked) {
+  useOptions("nursery=1M");
   constexpr uint64_t Cells = 40000;
   Persistent<Cell> Root;
   cooperatively([&] {

@@ -245,16 +245,18 @@ private:
     PinnedId = Id;
   }
 
+  StillRef weakKey() const { return still_ephemeron_key(Weak.get() - WeakTag); }
+
   /// Brings the last weak referent back, if it lives, and makes another.
   void useWeakReference(size_t Root) {
     StillRef Next = still_ephemeron(wordsAt(Roots[Root]), nullptr);
     const Edge NextEdge = RootEdges[Root];
     if (Weak.get() && Nodes.contains(WeakEdge.Target))
-      if (StillRef Key = still_ephemeron_key(Weak.get())) {
+      if (StillRef Key = weakKey()) {
         Roots[Root] = reinterpret_cast<uint64_t>(Key);
         RootEdges[Root] = WeakEdge;
       }
-    Weak.set(Next);
+    Weak.set(static_cast<char *>(Next) + WeakTag);
     WeakEdge = NextEdge;
   }
 
@@ -325,7 +327,7 @@ private:
       ++Compared;
     }
     if (Weak.get() && Places.contains(WeakEdge.Target))
-      require(still_ephemeron_key(Weak.get()) ==
+      require(weakKey() ==
                   wordsAt(Places[WeakEdge.Target] + WeakEdge.Added),
               "a weak reference has lost it", WeakEdge.Target);
     std::erase_if(
@@ -343,7 +345,8 @@ private:
   uint64_t Compared = 0;
   void *Pinned = nullptr;
   uint64_t PinnedId = 0;
-  Persistent<void> Weak;
+  const int WeakTag = DeclaredValues == Values::LowTags;
+  Persistent<char> Weak;
   Edge WeakEdge;
 };
 

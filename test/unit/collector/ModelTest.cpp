@@ -11,7 +11,9 @@ namespace {
 
 void playOnThreads(const char *Options, Values Kind, unsigned Threads,
                    unsigned Steps, unsigned Roots = 256) {
-  useOptions(Options);
+  // For long runs by hand.
+  const char *More = std::getenv("MODEL_OPTIONS");
+  useOptions((std::string(Options) + ":" + (More ? More : "")).c_str());
   declareEncoding(Kind);
   const char *Seed = std::getenv("MODEL_SEED");
   const uint64_t First = Seed ? 100 * std::stoull(Seed) : 1;
