@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 
-set(STILLPOINT_SANITIZERS -fsanitize=thread,undefined -fno-sanitize-recover=all)
+# A callback's references are plain pointers to the runtime, so its type differs.
+set(STILLPOINT_SANITIZERS -fsanitize=thread,undefined -fno-sanitize=function
+  -fno-sanitize-recover=all)
 
 # Builds the runtime's sources again as `name`, with more compiler flags.
 function(add_runtime_variant name)

@@ -10,15 +10,17 @@
 enum { width = 48 };
 typedef double STILL_GC *Tile;
 
-typedef struct Version {
+typedef struct Version STILL_GC *Version;
+struct Version {
   int i, j, k;
-} STILL_GC *Version;
+};
 
-typedef struct Factoring {
+typedef struct Factoring STILL_GC *Factoring;
+struct Factoring {
   StillTagsRef tags;
   StillItemsRef tiles;
   int size;
-} STILL_GC *Factoring;
+};
 
 static Version version(int i, int j, int k) {
   Version made = still_alloc(0, sizeof *made);

@@ -3,9 +3,10 @@
 
 #include <math.h>
 
-typedef struct Vector {
+typedef struct Vector STILL_GC *Vector;
+struct Vector {
   double x, y, z;
-} STILL_GC *Vector;
+};
 
 static Vector vector(double x, double y, double z) {
   Vector made = still_alloc(0, sizeof *made);

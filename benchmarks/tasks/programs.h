@@ -30,12 +30,13 @@ static inline long long unbox(StillRef boxed) {
 }
 
 /* A step for each number below `size`, which puts an item under that number. */
-typedef struct Batch {
+typedef struct Batch STILL_GC *Batch;
+struct Batch {
   StillTagsRef tags;
   StillItemsRef results;
   StillRef input;
   int size;
-} STILL_GC *Batch;
+};
 
 static inline void start_batch(StillRef environment) {
   Batch batch = environment;

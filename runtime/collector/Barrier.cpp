@@ -109,6 +109,14 @@ void WriteLog::append(const WriteLog &Other) {
   Weight += Other.Weight;
 }
 
+void WriteLog::restoreLostBits() const {
+  const Bitmap &Logged = theHeap().Logged;
+  for (const Word *Slot : Slots)
+    Logged.set(bitOf(Slot));
+  for (std::span<Word> Range : Ranges)
+    Logged.set(bitOf(Range.data()), bitOf(Range.data()) + Range.size());
+}
+
 void WriteLog::clear() {
   const Heap &H = theHeap();
   // Every log is cleared in the same pause, so whole cells can be.

@@ -80,8 +80,11 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
     Roots.gather(World, RootSet::Extent::Changed);
     Final.gather(Roots, Finalizers::Objects::Weak);
   }
-  if (Settings.Verify)
+  if (Settings.Verify) {
+    for (const WriteLog *Log : Logs)
+      Log->restoreLostBits();
     verifyHeap(World, *this, "before");
+  }
 
   TimelineSpan Span(InPlace ? "promote in place" : "minor");
   for (const WriteLog *Log : Logs)

@@ -14,6 +14,8 @@ namespace heap {
 /// What the write barrier has seen since the last pause.
 struct WriteLog {
   void append(const WriteLog &Other);
+  /// Sets the Logged bits of its words, which racing threads may have lost.
+  void restoreLostBits() const;
   /// Empties it, so that the next store to each of its words is logged again.
   void clear();
 

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <span>
 #include <string>
 
@@ -80,11 +79,11 @@ void checkAgreement(const StillModule &Module, uintptr_t Caller) {
           Image().c_str(), Module.version, unsigned{STILL_CONTRACT_VERSION});
 
   const uint32_t Mode = Module.roots & RootModeMask;
-  static std::once_flag First;
-  std::call_once(First, [&] {
+  [[maybe_unused]] static const bool SetByFirst = [&] {
     AgreedEncoding.store(Module.encoding);
     AgreedRoots.store(Mode);
-  });
+    return true;
+  }();
   if (Mode != AgreedRoots.load())
     fatal("%s has code compiled with --roots=%s, but other code has "
           "--roots=%s; compile all of it alike",

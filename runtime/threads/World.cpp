@@ -39,7 +39,6 @@
 #include "threads/Phase.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -413,8 +412,8 @@ private:
 };
 
 void startRuntime() {
-  static std::once_flag Once;
-  std::call_once(Once, [] { World::get().start(); });
+  // Not std::call_once: MinGW's needs thread-locals that clang cannot link to.
+  [[maybe_unused]] static const bool Started = (World::get().start(), true);
 }
 
 bool tryStopTheWorld(FunctionRef<void(StoppedWorld &)> Body) {

@@ -21,6 +21,13 @@ constexpr size_t SmallestCache = 512;
 /// The key of an entry whose table has gone. It is not used again.
 constexpr uintptr_t RemovedKey = 1;
 
+#ifdef _WIN32
+/// For its unwinder, a nop may come between a call and the site's label.
+constexpr uintptr_t PaddingAfterCall = 1;
+#else
+constexpr uintptr_t PaddingAfterCall = 0;
+#endif
+
 constinit Descriptor NoEntry{};
 constinit const CodeMap::Cache EmptyCache{&NoEntry, 0};
 
@@ -128,7 +135,8 @@ private:
     uintptr_t Offset = ReturnAddress - functionOf(Entry);
     auto Site = std::ranges::lower_bound(Function.Sites, Offset, {},
                                          &frametable::Site::ReturnOffset);
-    if (Site == Function.Sites.end() || Site->ReturnOffset != Offset)
+    if (Site == Function.Sites.end() ||
+        Site->ReturnOffset - Offset > PaddingAfterCall)
       return std::nullopt;
 
     Details &Rest =

@@ -51,7 +51,7 @@ inline drain(thread) {
 }
 
 inline fenced_store(value) {
-  d_step { buffered[me] = 0; status[me] = value }
+  atomic { buffered[me] = 0; status[me] = value }
 }
 
 inline notify(event) {
@@ -67,7 +67,7 @@ inline await(event, condition) {
   :: condition
   :: else ->
 #ifdef LOST_WAKE
-     d_step { event.sleepers++; seen = event.sequence };
+     atomic { event.sleepers++; seen = event.sequence };
      event.sequence != seen;
 #else
      event.sleepers++;
@@ -79,7 +79,7 @@ inline await(event, condition) {
         :: else -> event.sequence != seen
         fi
      od;
-     d_step { event.sleepers--; seen = 0 }
+     atomic { event.sleepers--; seen = 0 }
   fi
 }
 
@@ -93,7 +93,7 @@ inline arrive() {
 
 inline await_opening() {
   if
-  :: d_step { vacancy -> vacancy = false; inside++ };
+  :: atomic { vacancy -> vacancy = false; inside++ };
      assert(collecting);
      inside--;
      notify(emptied)
@@ -109,7 +109,7 @@ inline rejoin() {
      stopped[me] = false;
      status[me] = RUNNING;
      if
-     :: d_step { !closed -> listed = listed | 1 << me }; break
+     :: atomic { !closed -> listed = listed | 1 << me }; break
      :: closed -> status[me] = PARKED; stopped[me] = true
      fi
   od
@@ -135,7 +135,7 @@ inline lead() {
     stopped[other] = stopped[other] || (other != me && taken >> other & 1)
   }
 #ifndef NO_FENCE
-  d_step { for (other : 0 .. THREADS - 1) { drain(other) } };
+  atomic { for (other : 0 .. THREADS - 1) { drain(other) } };
 #endif
   for (other : 0 .. THREADS - 1) {
     if
@@ -146,14 +146,14 @@ inline lead() {
     :: else
     fi
   }
-  d_step { assert(!collecting); collecting = true; taken = 0 };
+  atomic { assert(!collecting); collecting = true; taken = 0 };
   vacancy = true;
   vacancy = false;
 #ifndef EARLY_END
   await(emptied, inside == 0);
 #endif
   collecting = false;
-  d_step { listed = 1 << me; closed = false };
+  atomic { listed = 1 << me; closed = false };
   notify(opened)
 }
 
@@ -164,18 +164,18 @@ active [THREADS] proctype Thread() {
   :: else ->
      steps++;
      if
-     :: rejoin_if_stopped()
+     :: true -> rejoin_if_stopped()
      :: call_native();
         /* A store buffer drains in order, so only the newest store waits. */
-        d_step { drain(me); buffered[me] = RUNNING };
+        atomic { drain(me); buffered[me] = RUNNING };
         if
         :: stopped[me] -> fenced_store(RUNNING); rejoin_if_stopped()
         :: else
         fi;
         assert(!collecting)
-     :: d_step { drain(me) };
+     :: atomic { true -> drain(me) };
         if
-        :: d_step { !closed -> closed = true; taken = listed; listed = 0 };
+        :: atomic { !closed -> closed = true; taken = listed; listed = 0 };
            lead()
         :: closed ->
            arrive();
@@ -192,8 +192,8 @@ active [THREADS] proctype Thread() {
 active proctype StoreBuffers() {
 end:
   do
-  :: d_step { buffered[0] != 0 -> drain(0) }
-  :: d_step { buffered[1] != 0 -> drain(1) }
-  :: d_step { buffered[THREADS - 1] != 0 -> drain(THREADS - 1) }
+  :: atomic { buffered[0] != 0 -> drain(0) }
+  :: atomic { buffered[1] != 0 -> drain(1) }
+  :: atomic { buffered[THREADS - 1] != 0 -> drain(THREADS - 1) }
   od
 }

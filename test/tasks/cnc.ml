@@ -7,7 +7,8 @@
 let attempt first =
   try Cnc.run first with e -> print_endline (Printexc.to_string e)
 
-(* CHECK: 252 of 36 *)
+(* CHECK: 252 of 36
+*)
 let () =
   let cells = Cnc.tags () and paths = Cnc.items () in
   Cnc.prescribe cells (fun (row, column) ->
@@ -19,14 +20,16 @@ let () =
 
 (* CHECK-NEXT: second put{{.*}}twice
    CHECK-NEXT: still waiting{{.*}}never
-   CHECK-NEXT: Not_found *)
+   CHECK-NEXT: Not_found
+*)
 let () =
   let items = Cnc.items () in
   attempt (fun () -> Cnc.put items "twice" 1; Cnc.put items ("tw" ^ "ice") 2);
   attempt (fun () -> ignore (Cnc.get items "never"));
   attempt (fun () -> ignore (Cnc.both (fun () -> 1) (fun () -> raise Not_found)))
 
-(* CHECK-NEXT: 55 5050 4 *)
+(* CHECK-NEXT: 55 5050 4
+*)
 let () =
   let rec fib n =
     if n < 2 then n

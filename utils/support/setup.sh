@@ -11,7 +11,7 @@ test_packages=(llvm-22-tools libclang-rt-22-dev libgtest-dev libgc-dev python3
   spin gdb git pkg-config dpkg-dev file chromium)
 cross_packages=(g++-aarch64-linux-gnu qemu-user g++-mingw-w64-x86-64-posix
   wine wine64)
-bench_packages=(libgc-dev libtbb-dev libbenchmark-dev python3)
+bench_packages=(linux-perf libgc-dev libtbb-dev libbenchmark-dev python3)
 
 say() { echo "stillpoint: $*" >&2; }
 

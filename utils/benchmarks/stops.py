@@ -1,0 +1,102 @@
+"""Stopping the world, and barriers
+
+`stw_round_trip` forces minor collections while other domains compute, and
+`stw_storm` splits short-lived allocation among domains. `barriers.cpp` times one
+round of a barrier on the runtime's spin-then-futex wait and on two other ways to
+wait. `deep_scan.ml` times a walk of a whole stack: ours in a major collection,
+since a minor one skips unchanged frames, and OCaml's in a minor one.
+"""
+
+import shutil
+
+from harness import BUILD, ROOT, Bench, Program
+
+WAITS = ["spin then futex", "condition variable", "sleep with back-off"]
+WINDOWS = "x86_64-w64-windows-gnu"
+ROUND_TRIPS = 500_000
+
+
+def against_ocaml(bench: Bench) -> None:
+    def race(name: str, *arguments: int, rounds: int = 3) -> tuple[float, float]:
+        source = ROOT / f"benchmarks/ml/{name}.ml"
+        if name not in built:
+            built[name] = [
+                str(bench.stillc(name, source)),
+                str(bench.ocamlopt(f"{name}-ocaml", source)),
+            ]
+        ours, theirs = bench.race(
+            {program: Program([program, *arguments]) for program in built[name]}, rounds
+        ).values()
+        rows.append([" ".join(map(str, [name, *arguments])), ours.wall, theirs.wall])
+        return ours.wall, theirs.wall
+
+    built: dict[str, list[str]] = {}
+    rows: list[list[str | float]] = []
+    ours, theirs = race("stw_round_trip", ROUND_TRIPS, 2)
+    bench.goal(
+        f"Stop, collect and restart two threads ({ours / ROUND_TRIPS * 1e6:.2f} µs):"
+        " time against OCaml",
+        ours / theirs,
+        at_most=1,
+    )
+    ours, theirs = race("stw_round_trip", 200, 8, rounds=1)
+    bench.goal("stw_round_trip, 8 domains: speed", theirs / ours, at_least=10)
+    on_two, _ = race("stw_storm", 1_000_000, 2)
+    ours, theirs = race("stw_storm", 1_000_000, 16, rounds=1)
+    bench.goal("stw_storm, 16 domains: speed", theirs / ours, at_least=10)
+    bench.goal("stw_storm: our time on 16 domains over 2", ours / on_two, at_most=1.2)
+    bench.table(["Program", "Ours (s)", "OCaml (s)"], rows)
+
+
+def stack_walk(bench: Bench) -> None:
+    source = ROOT / "benchmarks/sync/deep_scan.ml"
+    ours, theirs = (
+        timing.figure(r"([\d.]+) ns")
+        for timing in bench.race(
+            {
+                "ours": Program([bench.stillc("scan", source), 100_000, 200, "major"]),
+                "OCaml": Program(
+                    [bench.ocamlopt("scan-ocaml", source), 100_000, 200, "minor"]
+                ),
+            },
+            same_output=False,
+        ).values()
+    )
+    bench.goal(
+        f"A frame walked ({ours:.1f} ns): time against OCaml", ours / theirs, at_most=0.5
+    )
+
+
+def barriers(bench: Bench) -> None:
+    source = [f"-I{ROOT}/runtime", ROOT / "benchmarks/sync/barriers.cpp"]
+    commands = {
+        "Linux": [str(bench.clang("barriers", *source, BUILD / "lib/libstillpoint.a"))]
+    }
+    runtime = BUILD / f"lib/stillpoint/{WINDOWS}/libstillpoint.a"
+    if runtime.exists() and shutil.which("wine"):
+        flags = [f"--target={WINDOWS}", "-fuse-ld=lld", "-static", "-lsynchronization"]
+        program = bench.clang("barriers.exe", *source, runtime, *flags)
+        commands["Wine"] = ["wine", str(program)]
+    wine = {"WINEPREFIX": str(BUILD / "wine"), "WINEDEBUG": "-all"}
+    timings = bench.race(
+        {
+            f"{system}, {threads} threads": Program([*command, threads], wine)
+            for system, command in commands.items()
+            for threads in (2, 8, 64)
+        },
+        rounds=1,
+        same_output=False,
+    )
+    bench.table(
+        ["One round of a barrier (µs)", *WAITS],
+        [
+            [name, *(timing.figure(rf"{wait}: ([\d.]+)") for wait in WAITS)]
+            for name, timing in timings.items()
+        ],
+    )
+
+
+def run(bench: Bench) -> None:
+    against_ocaml(bench)
+    stack_walk(bench)
+    barriers(bench)
