@@ -1,5 +1,6 @@
 /* The stack walker alone, for a collector of your own: compile with
- * --tables-only and link libstillpoint_walker.a. See docs/walker.md. */
+ * --tables-only and link libstillpoint_walker.a. See docs/other-collectors.md.
+ */
 #ifndef STILLPOINT_WALKER_H
 #define STILLPOINT_WALKER_H
 

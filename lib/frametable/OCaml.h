@@ -1,4 +1,4 @@
-// The frametable format of OCaml 5.3 on amd64; see docs/ocaml.md.
+// The frametable format of OCaml 5.3 on amd64; see docs/other-collectors.md.
 #ifndef STILLPOINT_LIB_FRAMETABLE_OCAML_H
 #define STILLPOINT_LIB_FRAMETABLE_OCAML_H
 
