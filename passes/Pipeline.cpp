@@ -153,6 +153,15 @@ void extendPipelines(PassBuilder &Builder) {
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(SimplifyPass());
       });
+  Builder.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes,
+                                              OptimizationLevel Level,
+                                              ThinOrFullLTOPhase Phase) {
+    if (Level.getSpeedupLevel() < 2 ||
+        Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+      return;
+    Passes.addPass(InlineRecursionPass());
+    addFunctionPasses<PeelChecksPass>(Passes);
+  });
 
   // A linker never calls the plugin between its optimiser and code generation.
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Prepare);
