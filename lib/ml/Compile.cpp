@@ -28,6 +28,7 @@ static void runStages(Context &C, StringRef Text, llvm::Module &M,
   P = core::specialize(Types, P);
   if (C.failed())
     return;
+  core::unpackTuples(Types, P);
   core::rewriteTailCons(Types, P);
   core::Emitter(Types, P, M, Opts).run();
 

@@ -5,6 +5,7 @@
 //   Lower           a copy of each reachable definition for each type it is
 //                   used at, in the small Core language
 //   Specialize      closures away: Core becomes first-order
+//   Unpack          a tuple argument becomes several
 //   TailCons        recursion under a constructor becomes a loop
 //   Layout          what each type is in registers and in the heap
 //   Emit            LLVM IR, through Stillpoint's public contract

@@ -202,6 +202,9 @@ private:
 /// Removes functions as values.
 Program specialize(TypeTable &Types, const Program &Source);
 
+/// Passes the parts of a tuple in its place. They are Field terms, not atoms.
+void unpackTuples(TypeTable &Types, Program &P);
+
 /// Turns recursion under a list-like constructor into a loop.
 void rewriteTailCons(TypeTable &Types, Program &P);
 

@@ -96,6 +96,7 @@ private:
   llvm::Constant *staticObject(unsigned Tag, unsigned Refs,
                                ArrayRef<llvm::Constant *> Fields, Sharing How);
   llvm::Constant *string(StringRef Text);
+  llvm::Value *allocate(StringRef Name, ArrayRef<llvm::Value *> Args);
   Leaves wordsOf(const Term &Construct);
   Leaves construct(const Term &T, bool Once = false);
   llvm::Value *fieldAddress(const Term &T, unsigned Slot);
@@ -160,7 +161,6 @@ private:
 
   /// The state of one function.
   struct Frame {
-
     llvm::Function *Code = nullptr;
     Target Start;
     llvm::DenseMap<const Var *, Leaves> Locals{};

@@ -1,6 +1,7 @@
 // Constructors, fields, strings and arrays. See Layout.h.
 #include "ml/Emit.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 
 #include <stillpoint/contract.h>
@@ -67,6 +68,16 @@ void Emitter::store(llvm::Value *Value, llvm::Value *Address,
       ->setMetadata(llvm::LLVMContext::MD_tbaa, Class);
 }
 
+/// ML has no handler for running out of memory. Saying so keeps this a call,
+/// which the plugin can merge or remove, when LLVM inlines it under a `try`.
+llvm::Value *Emitter::allocate(StringRef Name, ArrayRef<llvm::Value *> Args) {
+  auto Params =
+      llvm::map_to_vector(Args, [](llvm::Value *V) { return V->getType(); });
+  llvm::CallInst *Object = B.CreateCall(runtime(Name, Ref, Params), Args);
+  Object->setDoesNotThrow();
+  return Object;
+}
+
 /// An object outside the heap: a global whose first word is a header.
 Constant *Emitter::staticObject(unsigned Tag, unsigned Refs,
                                 ArrayRef<Constant *> Fields, Sharing How) {
@@ -126,11 +137,9 @@ Leaves Emitter::construct(const Term &T, bool Once) {
                          T.Type->HasIdentity && !Words.empty() ? Distinct
                                                                : Shared)};
   llvm::Value *Object =
-      Once ? static_cast<llvm::Value *>(
-                 staticObject(Tag, F.Refs, Known, Mutable))
-           : B.CreateCall(
-                 runtime("still_alloc_tagged", Ref, {Word, Word, Word}),
-                 {word(Tag), word(F.Refs), word(8L * (F.Words - F.Refs))});
+      Once ? staticObject(Tag, F.Refs, Known, Mutable)
+           : allocate("still_alloc_tagged",
+                      {word(Tag), word(F.Refs), word(8L * (F.Words - F.Refs))});
   for (auto [Slot, Part] : llvm::enumerate(Words))
     if (!Once || Part != Known[Slot])
       store(Part, wordAddress(Object, Slot), aliasClass(T.Type, T.Ctor, Slot));
@@ -291,22 +300,19 @@ Constant *Emitter::mixedLayout(const Elements &E) {
 
 llvm::Value *Emitter::createArray(Ty *Array, llvm::Value *Count) {
   Elements E = elementsOf(Array);
-  llvm::FunctionCallee Alloc = runtime("still_alloc", Ref, {Word, Word});
   llvm::Value *Object = nullptr;
   if (E.allRefs()) {
     llvm::Value *Refs =
         B.CreateAdd(B.CreateMul(Count, B.getInt64(E.Refs)), word(1));
-    Object = B.CreateCall(Alloc, {Refs, word(0)});
+    Object = allocate("still_alloc", {Refs, word(0)});
     Count = B.CreateAdd(twice(Count), word(1));
   } else if (E.Refs != 0) {
-    Object = B.CreateCall(
-        runtime("still_alloc_object", Ref, {B.getPtrTy(), Word, Word}),
-        {mixedLayout(E), word(0), Count});
+    Object = allocate("still_alloc_object", {mixedLayout(E), word(0), Count});
   } else {
     llvm::Value *Bytes = B.CreateMul(Count, B.getInt64(E.stride()));
     Bytes = E.AreBytes ? B.CreateAnd(B.CreateAdd(Bytes, word(16)), word(-8))
                        : B.CreateAdd(Bytes, word(8));
-    Object = B.CreateCall(Alloc, {word(0), Bytes});
+    Object = allocate("still_alloc", {word(0), Bytes});
   }
   store(Count, Object, aliasClass(Array, 1));
   return Object;

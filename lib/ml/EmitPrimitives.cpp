@@ -124,7 +124,13 @@ Leaves Emitter::arrayPrimitive(const Term &T, const Leaves &Args) {
   case Primitive::Blit: {
     llvm::Value *From = At(0, 1), *To = At(2, 3);
     llvm::Align Unit(elementsOf(Array).AreBytes ? 1 : 8);
-    B.CreateMemMove(To, Unit, From, Unit, span(Array, Args[4]));
+    llvm::CallInst *Copy =
+        B.CreateMemMove(To, Unit, From, Unit, span(Array, Args[4]));
+    if (elementsOf(Array).Refs == 0)
+      Copy->addFnAttr(
+          llvm::Attribute::get(M.getContext(), "stillpoint-raw-data"));
+    if (elementsOf(Array).AreBytes)
+      Copy->setMetadata(llvm::LLVMContext::MD_tbaa, aliasClass(Array));
     return zero(T.Type);
   }
   case Primitive::Get32:
@@ -188,8 +194,7 @@ Leaves Emitter::primitive(const Term &T) {
   }
   case Primitive::ToReference:
     if (Args[0]->getType()->isDoubleTy()) {
-      llvm::Value *Box = B.CreateCall(runtime("still_alloc", Ref, {Word, Word}),
-                                      {word(0), word(8)});
+      llvm::Value *Box = allocate("still_alloc", {word(0), word(8)});
       store(Args[0], Box, nullptr);
       return {Box};
     }
@@ -227,8 +232,7 @@ llvm::FunctionCallee Emitter::runtime(StringRef Name, llvm::Type *Result,
 llvm::Type *Emitter::cType(Ty *T, SMLoc Loc) {
   ArrayRef<Leaf> Kinds = Shapes.leaves(T);
   if (Kinds.size() > 1)
-    Types.C.error(Loc, "a value of type " + T->Decl->Name +
-                           " cannot pass between ML and C");
+    Types.C.error(Loc, "a value of several words cannot pass between ML and C");
   return Kinds.size() != 1 || T == Types.Unit ? B.getVoidTy()
                                               : typeOf(Kinds[0]);
 }

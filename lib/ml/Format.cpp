@@ -1,9 +1,10 @@
 // A literal format is shorthand for a function. "x=%5d" is
 //
-//   fun k a -> k (fun s -> Formatting.literal s "x=";
-//                          Formatting.int s 'd' 0 5 (-1) a)
+//   fun custom k a -> k (fun s -> Formatting.literal s "x=";
+//                                 Formatting.int s 'd' 0 5 (-1) a)
 //
-// which is typed and optimised like any other.
+// which is typed and optimised like any other. `custom` runs the printers that
+// %a and %t take.
 #include "ml/Syntax.h"
 
 #include <utility>
@@ -17,6 +18,7 @@ public:
       : C(C), B{C, Loc}, Rest(Format) {}
 
   Expr *run() {
+    parameter();
     Expr *Continuation = parameter();
     while (!Rest.empty() && !C.failed()) {
       if (Rest.consume_front("%")) {
@@ -72,6 +74,15 @@ private:
     writePending();
     if (Rest.consume_front("!"))
       return step("flush", {});
+    if (Rest.consume_front("a") || Rest.consume_front("t")) {
+      Expr *Print = B.expr(Expr::Apply, {parameter(), B.variable("%output")});
+      if (Whole.front() == 'a')
+        Print->Args.push_back(parameter());
+      Steps.push_back(B.call(
+          {B.Loc, Params[0]->Name.Name},
+          {B.variable("%sink"), B.function({B.bind("%output")}, Print)}));
+      return;
+    }
 
     int64_t Flags = 0;
     constexpr StringRef FlagNames = "-0+ #";

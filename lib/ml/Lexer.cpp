@@ -40,7 +40,7 @@ private:
   Token next();
   void skipBlanks();
   void skipComment();
-  bool skipAttribute();
+  bool skipAttribute(SMLoc Start);
   Token::TokenKind scan(Literal &Value);
   void scanSymbol();
   Literal scanNumber();
@@ -71,7 +71,7 @@ std::vector<Token> Lexer::run() {
     Token T = next();
     if (!T.is("[@"))
       Tokens.push_back(T);
-    else if (skipAttribute() && !Tokens.empty())
+    else if (skipAttribute(T.loc()) && !Tokens.empty())
       Tokens.back().NoAlloc = true;
   }
   return Tokens;
@@ -115,8 +115,7 @@ void Lexer::skipComment() {
 }
 
 /// Returns whether the attribute was [@@noalloc].
-bool Lexer::skipAttribute() {
-  SMLoc Start = here();
+bool Lexer::skipAttribute(SMLoc Start) {
   bool NoAlloc = Rest.starts_with("@noalloc");
   for (size_t Depth = 1; Depth != 0 && !C.failed();) {
     Token T = next();
@@ -138,7 +137,12 @@ Token::TokenKind Lexer::scan(Literal &Value) {
       scanQuotedString(Value))
     return Token::Constant;
   if (isNameCharacter(First)) {
-    takeWhile(isNameCharacter);
+    StringRef Name = takeWhile(isNameCharacter);
+    if ((Name == "let" || Name == "and") &&
+        StringRef("$&*+-/<=>@^|").contains(peek())) {
+      takeWhile(isOperatorCharacter);
+      return Token::Symbol;
+    }
     if (First == '\'')
       return Token::TypeVariable;
     return llvm::isUpper(First) ? Token::Capitalized : Token::Lowercase;

@@ -86,12 +86,52 @@ Term *Lowering::define(const Definition &D, const std::vector<Ty *> &Arguments,
   SaveAndRestore Inside(All.Current, &Vars);
   if (D.Bindings[0].Body->Kind != Expr::Function)
     return let(Vars[0], lower(*D.Bindings[0].Body), Body);
+  return defineFunctions(D, Vars, Body);
+}
 
+Term *Lowering::defineFunctions(const Definition &D, ArrayRef<Var *> Vars,
+                                Term *Body) {
   Term *T = term(Term::Functions, Body->Type, Body);
   T->Lambdas = C.make<Group>({{}, D.Recursive, Enclosing->Siblings});
   for (auto [Binding, Self] : llvm::zip(D.Bindings, Vars))
-    lowerFunction(*newFunction(Self, 0, T->Lambdas), *Binding.Body);
-  return D.Order ? Body : T;
+    if (Binding.Body->Kind == Expr::Function)
+      lowerFunction(*newFunction(Self, 0, T->Lambdas), *Binding.Body);
+  return D.Order || T->Lambdas->Members.empty() ? Body : T;
+}
+
+/// A `let rec` of data. Each object is made empty, so that the definitions can
+/// point to it, and is then filled from the value of its own.
+Term *Lowering::defineCyclic(const Definition &D,
+                             llvm::function_ref<Term *()> Body) {
+  std::vector<Var *> Vars;
+  for (const Case &Binding : D.Bindings) {
+    const Value &V = *Binding.Lhs->Bound;
+    Variables[&V] = use(var(typeOf(V.Ty), V.Name));
+    Vars.push_back(variable(V, typeOf(V.Ty))->V);
+  }
+  Term *T = Body();
+  SmallVector<std::pair<Var *, Term *>> Objects;
+  for (auto [Binding, Self] : llvm::reverse(llvm::zip(D.Bindings, Vars))) {
+    const Expr &E = *Binding.Body;
+    if (E.Kind == Expr::Function || C.failed())
+      continue;
+    Self->Type->HasIdentity = true;
+    Term *Empty = construct(Self->Type, E.Ctor ? E.Ctor->Index : 0);
+    Empty->Unfinished = true;
+    Var *Built = var(Self->Type);
+    for (auto [I, Type] :
+         llvm::enumerate(Types.constructors(Self->Type)[Empty->Ctor])) {
+      Empty->Args.push_back(prim(Primitive::Zero, Type, {}));
+      Term *Part = field(use(Built), Empty->Ctor, I);
+      T = let(nullptr, setField(use(Self), Empty->Ctor, I, Part), T);
+    }
+    T = let(Built, lower(E), T);
+    Objects.emplace_back(Self, Empty);
+  }
+  T = defineFunctions(D, Vars, T);
+  for (auto [Self, Empty] : Objects)
+    T = let(Self, Empty, T);
+  return T;
 }
 
 static void collectVariables(const Pattern &P, std::vector<Value *> &Found) {
@@ -114,6 +154,8 @@ void Lowering::defineGlobal(const Definition &D,
                         .Result = Types.Unit});
   if (Arguments)
     F->Body = define(D, *Arguments, unit());
+  else if (D.Recursive)
+    F->Body = defineCyclic(D, [&] { return unit(); });
   else
     F->Body = bindPattern(*First.Lhs, lower(*First.Body), Types.Unit, [&] {
       std::vector<Value *> Bound;
@@ -132,6 +174,8 @@ Term *Lowering::lowerLet(ArrayRef<Definition *> Rest, const Expr &Body) {
     return lower(Body);
   const Definition &D = *Rest.front();
   auto Continue = [&] { return lowerLet(Rest.drop_front(), Body); };
+  if (!D.OfValues && D.Recursive)
+    return defineCyclic(D, Continue);
   if (!D.OfValues)
     return bindPattern(*D.Bindings[0].Lhs, lower(*D.Bindings[0].Body),
                        typeOf(Body.Ty), Continue);
@@ -280,23 +324,41 @@ Term *Lowering::lowerFor(const Expr &E) {
 
 /// A `match` or a `try`.
 Term *Lowering::lowerMatch(const Expr &E, Ty *Type) {
+  std::vector<Case> Cases, Handlers;
+  for (const Case &Arm : E.Cases) {
+    std::vector<Pattern *> OfValues, OfExceptions;
+    for (Pattern *Side : Arm.alternatives())
+      if (Side->Kind == Pattern::Raised)
+        OfExceptions.push_back(Side->Args[0]);
+      else
+        (E.Kind == Expr::Try ? OfExceptions : OfValues).push_back(Side);
+    auto Add = [&](std::vector<Case> &To, const std::vector<Pattern *> &Sides) {
+      if (Sides.size() > 1)
+        To.emplace_back(Arm).Lhs =
+            C.make<Pattern>({Pattern::Or, Arm.Lhs->Loc, Sides});
+      else if (!Sides.empty())
+        To.emplace_back(Arm).Lhs = Sides[0];
+    };
+    Add(Cases, OfValues);
+    Add(Handlers, OfExceptions);
+  }
   auto Body = [&](const Case &Arm) { return lower(*Arm.Body); };
   auto Match = [&](Term *Subject) {
-    return match(Subject, E.Cases, Body,
+    return match(Subject, Cases, Body,
                  raise(failure(Types.Builtin.MatchFailure, E.Loc), Type));
   };
   auto Try = [&](Term *Guarded) {
     Term *Caught = use(var(Types.Exn, "exception"));
     Term *T =
         term(Term::Try, Type,
-             {Guarded, match(Caught, E.Handlers, Body, raise(Caught, Type))});
+             {Guarded, match(Caught, Handlers, Body, raise(Caught, Type))});
     T->V = Caught->V;
     return T;
   };
   Term *Subject = lower(*E.Args[0]);
   if (E.Kind == Expr::Try)
     return Try(Subject);
-  if (!E.Handlers.empty()) {
+  if (!Handlers.empty()) {
     Var *Returned = var(Type), *Outcome = var(Subject->Type);
     Term *Guarded = Try(jump(Returned, Subject));
     return join(Returned, Outcome, Guarded, Match(use(Outcome)));

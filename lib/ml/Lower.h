@@ -51,6 +51,8 @@ private:
   Term *define(const Definition &D, const std::vector<Ty *> &Arguments,
                Term *Body);
   void defineGlobal(const Definition &D, const std::vector<Ty *> *Arguments);
+  Term *defineCyclic(const Definition &D, llvm::function_ref<Term *()> Body);
+  Term *defineFunctions(const Definition &D, ArrayRef<Var *> Vars, Term *Body);
   Term *lowerLet(ArrayRef<Definition *> Rest, const Expr &Body);
   Term *bindPattern(syntax::Pattern &P, Term *Subject, Ty *Type,
                     llvm::function_ref<Term *()> Body);

@@ -50,6 +50,12 @@ bool isPrefixOperator(const Token &T) {
          StringRef("!~?").contains(T.Text.front());
 }
 
+/// Such as `let*`, if Keyword is "let".
+bool isBindingOperator(const Token &T, StringRef Keyword) {
+  return T.Kind == Token::Symbol && T.Text.starts_with(Keyword) &&
+         T.Text != Keyword;
+}
+
 /// The part of OCaml that a token belongs to, if that is outside the subset.
 StringRef foreignConstruct(const Token &T) {
   return llvm::StringSwitch<StringRef>(T.Kind == Token::Symbol ? T.Text : "")
@@ -143,7 +149,9 @@ private:
   bool atValueName() const {
     return peek().Kind == Token::Lowercase ||
            (at("(") && peek(2).is(")") &&
-            (precedenceOf(peek(1)) != NotInfix || isPrefixOperator(peek(1))));
+            (precedenceOf(peek(1)) != NotInfix || isPrefixOperator(peek(1)) ||
+             isBindingOperator(peek(1), "let") ||
+             isBindingOperator(peek(1), "and")));
   }
   Path valueName() {
     if (!atValueName() || !accept("("))
@@ -159,6 +167,12 @@ private:
       P.Modules.push_back(take().Text);
       take();
     }
+    return P;
+  }
+  /// A.B, given A.B.
+  static Path asModule(Path P) {
+    P.Name = P.Modules.back();
+    P.Modules.pop_back();
     return P;
   }
   Path path(Token::TokenKind Last) {
@@ -182,6 +196,7 @@ private:
   Expr *combine(const Token &Operator, Expr *Left, Expr *Right);
   Expr *operand();
   Expr *let();
+  Expr *letOperator();
   Expr *match();
   Expr *loop();
   Expr *application();
@@ -193,6 +208,7 @@ private:
   Expr *functionBody(StringRef Separator);
   bool atAtom() const;
   std::vector<Case> cases();
+  Case binding();
   std::vector<Definition *> definitions();
 
   std::vector<Item *> items();
@@ -291,9 +307,9 @@ Pattern *Parser::constructorPattern() {
     return B.pattern(Pattern::Exception, {constructorPattern()});
   refuseIf(peek().Text == "effect" && peek(1).Kind != Token::Symbol,
            "effect handlers");
-  bool IsConstructor = peek().Kind == Token::Capitalized;
+  bool IsNamed = peek().Kind == Token::Capitalized;
   Pattern *P = simplePattern();
-  if (IsConstructor && atSimplePattern())
+  if (IsNamed && P->Kind == Pattern::Construct && atSimplePattern())
     P->Args = {constructorPattern()};
   return P;
 }
@@ -320,8 +336,13 @@ Pattern *Parser::simplePattern() {
   if (peek().Kind == Token::Capitalized) {
     Pattern *P = B.pattern(Pattern::Construct);
     P->Name = qualifiers();
-    refuseIf(peek().Kind == Token::Symbol, "local opens in patterns");
-    P->Name.Name = name(Token::Capitalized).Name;
+    if (atAny({"(", "[", "[|", "{"})) {
+      P->Kind = Pattern::Open;
+      P->Name = asModule(P->Name);
+      P->Args = {simplePattern()};
+    } else {
+      P->Name.Name = name(Token::Capitalized).Name;
+    }
     return P;
   }
   if (atAny({"true", "false"}))
@@ -392,6 +413,7 @@ Pattern *Parser::annotated(Pattern *P) {
 Expr *Parser::sequence() {
   std::vector<Expr *> Steps = separated(";", [&, First = true]() mutable {
     bool Present = std::exchange(First, false) || atAtom() ||
+                   isBindingOperator(peek(), "let") ||
                    atAny({"let", "match", "try", "fun", "function", "if", "for",
                           "while", "assert", "lazy", "-", "-."});
     return Present ? infix() : nullptr;
@@ -443,6 +465,8 @@ Expr *Parser::operand() {
   Builder B = here();
   if (at("let"))
     return let();
+  if (isBindingOperator(peek(), "let"))
+    return letOperator();
   if (atAny({"match", "try", "function"}))
     return match();
   if (atAny({"while", "for"}))
@@ -488,22 +512,38 @@ Expr *Parser::let() {
   return E;
 }
 
+/// `let* a = x and* b = y in e` is `( let* ) (( and* ) x y) (fun (a, b) -> e)`.
+Expr *Parser::letOperator() {
+  Builder B = here();
+  Path Operator = name(Token::Symbol);
+  Case All = binding();
+  while (isBindingOperator(peek(), "and")) {
+    Path And = name(Token::Symbol);
+    Case Next = binding();
+    All.Lhs = B.pattern(Pattern::Tuple, {All.Lhs, Next.Lhs});
+    All.Body = B.call(And, {All.Body, Next.Body});
+  }
+  expect("in");
+  return B.call(Operator, {All.Body, B.function({All.Lhs}, sequence())});
+}
+
+Case Parser::binding() {
+  size_t Start = Next;
+  Builder B = here();
+  if (atValueName()) {
+    Pattern *Name = B.bind(valueName().Name);
+    if (!atAny({",", "::", "as", "|"}))
+      return Case{Name, nullptr, functionBody("=")};
+    Next = Start;
+  }
+  Pattern *Lhs = annotated(pattern());
+  expect("=");
+  return Case{Lhs, nullptr, sequence()};
+}
+
 std::vector<Definition *> Parser::definitions() {
-  refuseIf(precedenceOf(peek()) != NotInfix, "binding operators");
   bool Recursive = accept("rec");
-  std::vector<Case> Bindings = separated("and", [&] {
-    size_t Start = Next;
-    Builder B = here();
-    if (atValueName()) {
-      Pattern *Name = B.bind(valueName().Name);
-      if (!atAny({",", "::", "as", "|"}))
-        return Case{Name, nullptr, functionBody("=")};
-      Next = Start;
-    }
-    Pattern *Lhs = annotated(pattern());
-    expect("=");
-    return Case{Lhs, nullptr, sequence()};
-  });
+  std::vector<Case> Bindings = separated("and", [&] { return binding(); });
   if (Recursive)
     return {C.make<Definition>({true, Bindings})};
   std::vector<Definition *> Each;
@@ -541,6 +581,7 @@ std::vector<Case> Parser::cases() {
     if (accept("when"))
       Arm.Guard = sequence();
     expect("->");
+    refuseIf(at("."), "refutation cases");
     Arm.Body = sequence();
     return Arm;
   });
@@ -556,25 +597,17 @@ Expr *Parser::match() {
   Expr *E = B.expr(take().is("try") ? Expr::Try : Expr::Match);
   E->Args = {sequence()};
   expect("with");
-  if (E->Kind == Expr::Try) {
-    E->Handlers = cases();
+  E->Cases = cases();
+  if (E->Kind == Expr::Try)
     return E;
-  }
-  auto IsException = [](Pattern *P) { return P->Kind == Pattern::Exception; };
-  for (Case Arm : cases()) {
-    if (Arm.Lhs->Kind == Pattern::Or &&
-        llvm::all_of(Arm.Lhs->Args, IsException))
-      for (Pattern *&Alternative : Arm.Lhs->Args)
-        Alternative = Alternative->Args[0];
-    else if (IsException(Arm.Lhs))
-      Arm.Lhs = Arm.Lhs->Args[0];
-    else {
-      E->Cases.push_back(Arm);
-      continue;
-    }
-    E->Handlers.push_back(Arm);
-  }
-  if (E->Cases.empty())
+  bool TakesValues = false;
+  for (const Case &Arm : E->Cases)
+    for (Pattern *Side : Arm.alternatives())
+      if (Side->Kind == Pattern::Exception)
+        Side->Kind = Pattern::Raised;
+      else
+        TakesValues = true;
+  if (!TakesValues)
     C.error(B.Loc, "this match has only exception cases");
   return E;
 }
@@ -605,10 +638,13 @@ Expr *Parser::application() {
   Builder B = here();
   if (accept("assert"))
     return B.expr(Expr::Assert, {projection()});
-  if (accept("lazy"))
-    return B.call(
-        {B.Loc, "from_fun", {"Lazy"}, true},
-        {B.function({B.pattern(Pattern::Construct, {}, "()")}, projection())});
+  if (at("lazy")) {
+    Expr *E = B.call({B.Loc, "from_fun", {"Lazy"}, true}, {});
+    E->Name = name(Token::Symbol);
+    E->Args.push_back(
+        B.function({B.pattern(Pattern::Construct, {}, "()")}, projection()));
+    return E;
+  }
   std::vector<Expr *> Parts = {projection()};
   Expr *Head = Parts[0];
   if (Head->Kind == Expr::Construct && Head->Args.empty() && atAtom()) {
@@ -684,9 +720,7 @@ Expr *Parser::qualified() {
     Name.Name = valueName().Name;
     return B.named(Expr::Variable, Name);
   }
-  Name.Name = Name.Modules.back();
-  Name.Modules.pop_back();
-  return B.named(Expr::Open, Name, {atom()});
+  return B.named(Expr::Open, asModule(Name), {atom()});
 }
 
 Expr *Parser::record() {

@@ -48,8 +48,10 @@ struct Pattern {
     Array,
     Or,
     Annotated,
-    Exception,
-    Stamp ///< Typed: equal to Bound. See Constructor::Stamp.
+    Open,      ///< Name.(Args[0])
+    Exception, ///< Out of place.
+    Raised,    ///< An Exception that is a case of a match, or one side of it.
+    Stamp      ///< Typed: equal to Bound. See Constructor::Stamp.
   };
   PatternKind Kind = Any;
   SMLoc Loc;
@@ -71,6 +73,10 @@ struct Case {
   Pattern *Lhs = nullptr;
   Expr *Guard = nullptr;
   Expr *Body = nullptr;
+
+  ArrayRef<Pattern *> alternatives() const {
+    return Lhs->Kind == Pattern::Or ? ArrayRef(Lhs->Args) : ArrayRef(Lhs);
+  }
 };
 
 /// One binding of a `let`, or all those of a `let rec`.
@@ -99,8 +105,8 @@ struct Expr {
     Sequence,
     While,
     For,   ///< for Params[0] = Args[0] to Args[1] do Args[2], by Const.
-    Match, ///< Args[0] with Cases, or with Handlers if it raises.
-    Try,   ///< Args[0] with Handlers.
+    Match, ///< Args[0] with Cases, whose patterns may be Raised.
+    Try,   ///< Args[0] with Cases.
     Assert,
     Annotated,
     Tuple,
@@ -117,7 +123,7 @@ struct Expr {
   Path Name;
   Literal Const;
   std::vector<Pattern *> Params;
-  std::vector<Case> Cases, Handlers;
+  std::vector<Case> Cases;
   std::vector<Definition *> Definitions;
   std::vector<Path> Labels;
   Expr *Base = nullptr;

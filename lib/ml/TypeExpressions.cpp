@@ -189,6 +189,15 @@ void Typer::check(Pattern &P, Type *Expected) {
     check(*P.Args[0], Expected);
     P = Pattern(*P.Args[0]);
     return;
+  case Pattern::Open: {
+    size_t Mark = Here.Scope.Bindings.size();
+    open(*moduleNamed(P.Name));
+    check(*P.Args[0], Expected);
+    P = Pattern(*P.Args[0]);
+    return Here.Scope.truncate(Mark);
+  }
+  case Pattern::Raised:
+    return check(*P.Args[0], make(Builtin.Exn));
   case Pattern::Exception:
     return C.error(P.Loc,
                    "an exception pattern must be a whole case of a match");
@@ -264,6 +273,36 @@ static bool isValue(const syntax::Expr *E) {
   }
 }
 
+static bool mentions(const syntax::Expr *E, const syntax::Definition &D) {
+  if (!E)
+    return false;
+  auto In = [&](const syntax::Expr *Part) { return mentions(Part, D); };
+  auto InCase = [&](const Case &Arm) { return In(Arm.Guard) || In(Arm.Body); };
+  return (E->Target && E->Target->Definition == &D) || In(E->Base) ||
+         llvm::any_of(E->Args, In) || llvm::any_of(E->Cases, InCase) ||
+         llvm::any_of(E->Definitions, [&](const syntax::Definition *Inner) {
+           return llvm::any_of(Inner->Bindings, InCase);
+         });
+}
+
+static bool buildsObject(const syntax::Expr &E) {
+  using syntax::Expr;
+  bool IsLazy = E.Kind == Expr::Apply && E.Name.Name == "lazy";
+  return IsLazy || E.Kind == Expr::Record || E.Kind == Expr::Tuple ||
+         (E.Kind == Expr::Construct && !E.Args.empty());
+}
+
+/// Whether E at most stores the variables of D, which are not yet filled in.
+static bool onlyStores(const syntax::Expr *E, const syntax::Definition &D) {
+  using syntax::Expr;
+  if (!E || E->Kind == Expr::Variable || E->Kind == Expr::Function)
+    return true;
+  if (!buildsObject(*E) && E->Kind != Expr::List && E->Kind != Expr::Array)
+    return !mentions(E, D);
+  return !mentions(E->Base, D) &&
+         llvm::all_of(E->Args, [&](Expr *Arg) { return onlyStores(Arg, D); });
+}
+
 void Typer::checkDefinitions(ArrayRef<syntax::Definition *> Group) {
   std::vector<Type *> Types;
   ++U.Level;
@@ -290,13 +329,20 @@ void Typer::checkDefinitions(ArrayRef<syntax::Definition *> Group) {
 
   Next = Types.begin();
   for (syntax::Definition *D : Group) {
+    D->OfValues = true;
     for (auto [Lhs, Guard, Body] : D->Bindings) {
       bool IsVariable =
           Lhs->Kind == Pattern::Bind && Lhs->Args[0]->Kind == Pattern::Any;
-      if (D->Recursive && (!IsVariable || Body->Kind != Expr::Function))
-        C.unsupported(Lhs->Loc, "recursive values other than functions");
-      D->OfValues = IsVariable && isValue(Body);
-      U.Place = Lhs->Loc;
+      bool IsFunction = Body->Kind == Expr::Function;
+      if (D->Recursive &&
+          !(IsVariable &&
+            (IsFunction || (buildsObject(*Body) && onlyStores(Body, *D)))))
+        C.error(Lhs->Loc, "'let rec' can only name a function, or build data "
+                          "without looking at what it defines");
+      D->OfValues &= IsVariable && (D->Recursive ? IsFunction : isValue(Body));
+    }
+    for (const Case &Binding : D->Bindings) {
+      U.Place = Binding.Lhs->Loc;
       U.close(*Next++, D->OfValues ? &D->Generics : nullptr);
     }
   }
@@ -312,9 +358,9 @@ Type *Typer::infer(Expr &E) {
   return T;
 }
 
-/// Whether T is ((sink -> _) -> _) -> _, as the library's `format` is.
+/// Whether T is (sink -> _) -> _, as the library's `format` is.
 static bool isFormat(Type *T) {
-  for (int Arrows = 0; Arrows != 3; ++Arrows) {
+  for (int Arrows = 0; Arrows != 2; ++Arrows) {
     T = T->resolved();
     if (!T->Decl || T->Decl->Kind != TypeDecl::Arrow)
       return false;
@@ -388,11 +434,10 @@ void Typer::check(Expr &E, Type *Expected) {
     break;
   case Expr::Match:
     checkCases(E.Cases, infer(*E.Args[0]), Expected);
-    checkCases(E.Handlers, make(Builtin.Exn), Expected);
     break;
   case Expr::Try:
     check(*E.Args[0], Expected);
-    checkCases(E.Handlers, make(Builtin.Exn), Expected);
+    checkCases(E.Cases, make(Builtin.Exn), Expected);
     break;
   case Expr::Assert:
     check(*E.Args[0], make(Builtin.Bool));

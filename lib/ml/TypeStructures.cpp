@@ -55,6 +55,15 @@ const Module *Typer::loadLibrary(StringRef Name) {
   return Exports;
 }
 
+static bool isLeftOut(StringRef Module) {
+  return llvm::is_contained(
+      llvm::split("Arg Bigarray Complex Digest Dynarray Effect Ephemeron "
+                  "Filename Format Int32 Int64 Lexing Map Marshal Nativeint "
+                  "Obj Random Scanf Set Str Uchar Unix",
+                  ' '),
+      Module);
+}
+
 const Module *Typer::findModule(const Path &P, ArrayRef<StringRef> Names) {
   const Module *M = &Here.Scope;
   for (StringRef Name : Names) {
@@ -67,6 +76,8 @@ const Module *Typer::findModule(const Path &P, ArrayRef<StringRef> Names) {
     else
       M = nullptr;
     if (!M) {
+      if (isLeftOut(Name))
+        C.error(P.Loc, "the library module " + Name + " is not supported");
       C.error(P.Loc, "unbound module " + Name);
       break;
     }

@@ -23,3 +23,14 @@ let () =
   log true "shown %d\n" 2;
   printf (if Buffer.length buffer > 0 then "one %d\n" else "other %d\n") 3;
   print_int 1; print_char ' '; print_float 2.0; print_string " three"; print_bytes (Bytes.make 1 '!'); print_newline ()
+
+(* Printers of the program's own. *)
+let () =
+  let pair print out (a, b) = Printf.fprintf out "(%a, %a)" print a print b in
+  Printf.printf "%d %a%t %s\n" 1 (pair output_string) ("a", "b") (fun _ -> print_char '!') "end";
+  print_endline (Printf.sprintf "<%a|%t>" (fun () -> string_of_int) 7 (fun () -> "t"));
+  let b = Buffer.create 1 in
+  Printf.bprintf b "[%a]" Buffer.add_char 'c';
+  Printf.ifprintf stdout "%a" (fun _ -> print_string) "never";
+  print_endline (Buffer.contents b);
+  Printf.printf "%.0f %.0f %.20f %g %g %.0g %f %.1f\n" 0.5 1.5 0.1 1e-5 123456789. 25. nan 1e40

@@ -51,3 +51,16 @@ let () =
   failing "fill" (fun () -> Bytes.fill b 1 17 ' ');
   failing "nth" (fun () -> ignore (Buffer.nth buffer 5));
   failing "add_substring" (fun () -> Buffer.add_substring buffer s 16 2)
+
+(* Comparison goes a word at a time, and then by another path. *)
+let () =
+  let samples =
+    List.concat_map (fun n -> let s = String.make n 'a' in [s; s ^ "\000"; s ^ "\255"])
+      [0; 7; 8; 15; 16; 17; 40]
+  in
+  let b = Buffer.create 1 in
+  List.iter (fun x ->
+      List.iter (fun y -> Buffer.add_string b (if x = y then "=" else if x < y then "<" else ">")) samples;
+      Buffer.add_string b "\n")
+    samples;
+  print_string (Buffer.contents b)

@@ -34,7 +34,15 @@ let _extend b count =
 let _add b s start count = let at = _extend b count in _blit s start b._bytes at count
 
 let add_char b c = let at = _extend b 1 in String._set b._bytes at c
-let add_string b s = _add b s 0 (_length s)
+
+(* A short string is one word, padding included, and that is copied inline. *)
+let add_string b s =
+  let at = b._used and bytes = b._bytes in
+  if _length s < 8 && at + 8 <= _length (_freeze bytes) then begin
+    b._used <- at + _length s;
+    _blit s 0 bytes at 8
+  end else _add b s 0 (_length s)
+
 let add_bytes b s = add_string b (_freeze s)
 let add_buffer b other = _add b (_freeze other._bytes) 0 other._used
 

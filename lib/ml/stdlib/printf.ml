@@ -8,20 +8,23 @@ let _render write =
 
 let _emit channel sink =
   Buffer.output_buffer channel sink;
-  if sink._flush then flush channel
+  if sink._flush then (sink._flush <- false; flush channel)
 
 let ksprintf k (format : ('a, unit, string, 'd) format4) =
-  format (fun write -> k (Buffer.contents (_render write)))
+  format (fun sink print -> Buffer.add_string sink (print ())) (fun write -> k (Buffer.contents (_render write)))
 
 let kfprintf k channel (format : ('a, out_channel, unit, 'd) format4) =
-  format (fun write -> _emit channel (_render write); k channel)
+  format
+    (fun sink print -> _emit channel sink; Buffer.clear sink; print channel)
+    (fun write -> _emit channel (_render write); k channel)
 
 let kbprintf k buffer (format : ('a, Buffer.t, unit, 'd) format4) =
-  format (fun write -> write buffer; k buffer)
+  format (fun _ print -> print buffer) (fun write -> write buffer; k buffer)
 
 let sprintf format = ksprintf (fun s -> s) format
 let fprintf channel format = kfprintf ignore channel format
 let printf format = fprintf stdout format
 let eprintf format = fprintf stderr format
 let bprintf buffer format = kbprintf ignore buffer format
-let ifprintf _ (format : ('a, 'b, unit) format) = format ignore
+let ikfprintf k output (format : ('a, 'b, 'c, 'd) format4) = format (fun _ _ -> ()) (fun _ -> k output)
+let ifprintf output format = ikfprintf ignore output format

@@ -177,7 +177,7 @@ let float_of_string s = _required "float_of_string" (float_of_string_opt s)
    and Buffer.t is the same type as a sink. *)
 
 type sink = { mutable _bytes : bytes; mutable _used : int; _initial : int; mutable _flush : bool }
-type ('a, 'b, 'c, 'd) format4 = ((sink -> unit) -> 'd) -> 'a
+type ('a, 'b, 'c, 'd) format4 = (sink -> ('b -> 'c) -> unit) -> ((sink -> unit) -> 'd) -> 'a
 type ('a, 'b, 'c) format = ('a, 'b, 'c, 'c) format4
 
 let format_of_string (format : ('a, 'b, 'c, 'd) format4) = format

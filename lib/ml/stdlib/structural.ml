@@ -7,6 +7,7 @@ external get : 'a array -> int -> 'a = "%unsafe_get"
 external get32 : string -> int -> int = "%get32"
 external same_word : string -> string -> int -> bool = "%same_word"
 external compare_word : string -> string -> int -> int = "%compare_word"
+external compare_long_strings : string -> string -> int = "ml_compare_strings" [@@noalloc]
 external float_high : float -> int = "%float_high"
 external float_low : float -> int = "%float_low"
 external mix : int -> int -> int = "%hash_mix"
@@ -26,17 +27,15 @@ let compare_floats (a : float) b =
 (* Strings are padded with zeros to whole words, and have at least one. *)
 let equal_strings a b =
   let n = size b in
-  let rec from i = i >= n || (same_word a b i && from (i + 8)) in
-  size a = n && same_word a b 0 && from 8
+  size a = n && same_word a b 0
+  && (n <= 8 || (same_word a b 8 && (n <= 16 || compare_long_strings a b = 0)))
 
 let compare_strings a b =
   let n = if size a < size b then size a else size b in
-  let rec from i =
-    if not (same_word a b i) then compare_word a b i
-    else if i + 8 < n then from (i + 8)
-    else compare (size a) (size b)
-  in
-  from 0
+  if not (same_word a b 0) then compare_word a b 0
+  else if n > 8 && not (same_word a b 8) then compare_word a b 8
+  else if n > 16 then compare_long_strings a b
+  else compare (size a) (size b)
 
 let equal_arrays equal a b =
   let rec from i = i >= length a || (equal (get a i) (get b i) && from (i + 1)) in
