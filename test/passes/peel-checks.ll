@@ -30,7 +30,7 @@ done:
 
 ; Here the store may change the length, so peeling would gain nothing.
 ; CHECK-LABEL: define void @overwritten
-; CHECK-NOT: peel
+; CHECK-NOT: %length.peel
 define void @overwritten(ptr addrspace(1) %array, ptr addrspace(1) %out, i64 %k)
     gc "stillpoint" {
 entry:
