@@ -35,6 +35,10 @@ void still_wake(void *word, uint32_t all);
  * handler the program ends with a backtrace. */
 __attribute__((noreturn)) void still_raise(StillRef exception);
 
+/* Calls `handler` for the first raise that nothing catches, with its frames
+ * still in place. It may exit; if it returns, the report follows. */
+void still_on_uncaught(void (*handler)(StillRef exception));
+
 /* Calls body(argument) and returns 0. If that raises, calls
  * handler(exception, argument), unless it is null, and returns 1. */
 int still_try(void (*body)(void *), void (*handler)(StillRef, void *),

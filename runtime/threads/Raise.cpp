@@ -30,12 +30,34 @@ findHandlerUpTo(walker::Cursor At, uintptr_t End, RaiseState &Handler) {
       Handler);
 }
 
+std::atomic<void (*)(StillRef)> UncaughtHandler = nullptr;
+
+/// still_run_on_stack's own, which only raises again on the outer stack.
+bool passesOn(const Link &Catch, const Stack &On) {
+  return !Catch.Previous && On.Outer;
+}
+
+bool hasHandler(const Stack &Suspended) {
+  for (Link *L = Suspended.innermost(); L; L = L->Previous) {
+    if (L->kind() == Link::Catch)
+      return !passesOn(*L, Suspended) || hasHandler(*Suspended.Outer);
+    walker::RegisterHomes Homes{};
+    if (RaiseState Unused{};
+        L->isExit() &&
+        findHandlerUpTo(cursorAt(*L, Homes), segmentEnd(*L), Unused))
+      return true;
+  }
+  return false;
+}
+
 /// Looks for a handler at \p First or beyond, across native frames. Those from
 /// \p Origin on are listed if there is none.
 [[noreturn, gnu::noinline]] void raiseFrom(Thread &Self, Link *First,
                                            Link *Origin) {
   for (Link *L = First; L; L = L->Previous) {
     if (L->kind() == Link::Catch) {
+      if (passesOn(*L, Self.stack()) && !hasHandler(*Self.stack().Outer))
+        break;
       Self.setLink(L);
       Self.dropShadowFramesBelow(L->address());
       Self.managed = 0;
@@ -57,6 +79,10 @@ findHandlerUpTo(walker::Cursor At, uintptr_t End, RaiseState &Handler) {
     }
   }
   Self.setLink(Origin);
+  Self.managed = 0;
+  // Once only, since the handler may itself raise.
+  if (void (*Handler)(StillRef) = UncaughtHandler.exchange(nullptr))
+    Handler(Self.exception);
   fatalWithBacktrace("uncaught exception");
 }
 
@@ -98,6 +124,10 @@ void still_raise(StillRef Exception) {
     Self.attachOrStart();
   Self.exception = Exception;
   raiseFrom(Self, Self.link(), Self.link());
+}
+
+void still_on_uncaught(void (*Handler)(StillRef)) {
+  UncaughtHandler.store(Handler);
 }
 
 int still_try(void (*Body)(void *), void (*Handler)(StillRef, void *),

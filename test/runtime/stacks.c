@@ -5,12 +5,12 @@
 // RUN: %run %t.exe many_fibers
 // RUN: %run %t.exe handled_overflow
 // RUN: not %run %t.exe overflow 2>&1 | FileCheck %s --check-prefix=OVERFLOW
-// RUN: not %run %t.exe fiber_overflow 2>&1 | FileCheck %s --check-prefix=OVERFLOW
-// OVERFLOW: stillpoint: stack overflow in thread
+// RUN: not %run %t.exe fiber_overflow 2>&1 | FileCheck %s
+// --check-prefix=OVERFLOW OVERFLOW: stillpoint: stack overflow in thread
 // OVERFLOW: more of the same
-// RUN: not %run %t.exe uncaught 2>&1 | FileCheck %s --check-prefix=UNCAUGHT %if native %{--check-prefix=NAMED%}
-// UNCAUGHT: stillpoint: uncaught exception
-// NAMED: #0 raise_from at {{.*}}stacks.c:
+// RUN: not %run %t.exe uncaught 2>&1 | FileCheck %s --check-prefix=UNCAUGHT %if
+// native %{--check-prefix=NAMED%} UNCAUGHT: nothing caught -1 UNCAUGHT:
+// stillpoint: uncaught exception NAMED: #0 raise_from at {{.*}}stacks.c:
 // PLATFORMS: all
 
 #include "../programs/Inputs/check.h"
@@ -66,7 +66,15 @@ static void raises(void) {
   EXPECT(caught == 5);
 }
 
-static void uncaught(void) { raise_from(3); }
+static void show_uncaught(StillRef exception) {
+  collect();
+  fprintf(stderr, "nothing caught %d\n", (int)((Ref)exception)->value);
+}
+
+static void uncaught(void) {
+  still_on_uncaught(show_uncaught);
+  still_run_on_stack(1 << 20, raise_deeply, 0);
+}
 
 /* Yields the running total of what it is given. */
 static StillRef accumulate(StillRef environment, StillRef value) {
