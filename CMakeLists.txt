@@ -5,7 +5,8 @@ option(STILLPOINT_COMPILER "Build the plugin and tools, which need LLVM 22" ON)
 include(CMakeDependentOption)
 cmake_dependent_option(STILLPOINT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
   STILLPOINT_COMPILER OFF)
-option(STILLPOINT_CROSS "Build the runtime for each installed cross toolchain" OFF)
+option(STILLPOINT_CROSS "Build the runtime for each installed cross toolchain"
+  ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

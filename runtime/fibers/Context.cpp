@@ -57,7 +57,7 @@ Context::Context(Stack &Fresh, void (*Start)()) : Frames(&Fresh), Start(Start) {
   Saved->ReturnAddress = still_start_stack;
 #ifdef _WIN32
   Saved->Base = Fresh.bounds().High;
-  Saved->Committed = Saved->Base - StackMemory::FirstCommitBytes;
+  Saved->Committed = Fresh.bounds().Low;
   Saved->Reserved = Fresh.bounds().Low - StackMemory::GuardBytes;
 #endif
   StackPointer = Saved;

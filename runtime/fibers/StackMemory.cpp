@@ -6,9 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#ifdef _WIN32
-#include <windows.h>
-#else
+#ifndef _WIN32
 #include <sys/mman.h>
 #endif
 
@@ -24,16 +22,13 @@ constexpr size_t LargestFiberStack = size_t{1} << 40;
 
 #ifdef _WIN32
 
-/// Windows commits the rest page by page, as it does for a thread.
+/// All of it is committed: under Wine, guard pages do not grow such a stack.
 uintptr_t takeStack(size_t Size) {
   auto *Base = static_cast<char *>(os::reserve(StackMemory::GuardBytes + Size));
   if (!Base)
     reportNoStack(Size);
   char *Low = Base + StackMemory::GuardBytes;
-  char *Committed = Low + Size - StackMemory::FirstCommitBytes;
-  if (!os::commit(Committed, StackMemory::FirstCommitBytes) ||
-      !VirtualAlloc(Committed - os::pageSize(), os::pageSize(), MEM_COMMIT,
-                    PAGE_READWRITE | PAGE_GUARD))
+  if (!os::commit(Low, Size))
     reportNoStack(Size);
   return reinterpret_cast<uintptr_t>(Low);
 }

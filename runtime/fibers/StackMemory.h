@@ -10,8 +10,6 @@ class StackMemory {
 public:
   /// Below the bounds. Polls catch managed overflow; this catches native.
   static constexpr size_t GuardBytes = size_t{64} * 1024;
-  /// What Windows has committed of a new stack, from the top down.
-  static constexpr size_t FirstCommitBytes = size_t{8} * 1024;
 
   /// At least \p Bytes. Ends the program if the system has no room.
   explicit StackMemory(size_t Bytes);
