@@ -26,9 +26,10 @@ else:
     config.excludes = ["Inputs", "support", "unit"]
     config.available_features.add(config.suite)
 
+    qemu = f"{source}/test/support/qemu.sh"
     target, emulator = {
         "native": ("", ""),
-        "aarch64": ("--target=aarch64-linux-gnu", "qemu-aarch64"),
+        "aarch64": ("--target=aarch64-linux-gnu", shlex.quote(qemu)),
         "windows": ("--target=x86_64-w64-windows-gnu", "wine"),
     }[config.suite]
     config.environment.update(

@@ -4,13 +4,15 @@
 // RUN: %stress %t.exe raises && %stress %t.exe generators
 // RUN: %run %t.exe many_fibers
 // RUN: %run %t.exe handled_overflow
-// RUN: not %run %t.exe overflow 2>&1 | FileCheck %s --check-prefix=OVERFLOW
+// RUN: not %run %t.exe overflow 2>&1 | FileCheck %s
 // RUN: not %run %t.exe fiber_overflow 2>&1 | FileCheck %s
-// --check-prefix=OVERFLOW OVERFLOW: stillpoint: stack overflow in thread
-// OVERFLOW: more of the same
-// RUN: not %run %t.exe uncaught 2>&1 | FileCheck %s --check-prefix=UNCAUGHT %if
-// native %{--check-prefix=NAMED%} UNCAUGHT: nothing caught -1 UNCAUGHT:
-// stillpoint: uncaught exception NAMED: #0 raise_from at {{.*}}stacks.c:
+// CHECK: stillpoint: stack overflow in thread
+// CHECK: more of the same
+// RUN: not %run %t.exe uncaught 2> %t.err
+// RUN: FileCheck %s --check-prefix=UNCAUGHT < %t.err
+// UNCAUGHT: nothing caught -1
+// UNCAUGHT: stillpoint: uncaught exception
+// RUN: %if native %{ grep "#0 raise_from at .*stacks.c:" %t.err %}
 // PLATFORMS: all
 
 #include "../programs/Inputs/check.h"
