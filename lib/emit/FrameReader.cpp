@@ -1,6 +1,7 @@
 #include "emit/FrameReader.h"
 #include "emit/Handoff.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/PseudoSourceValue.h"
@@ -252,6 +253,11 @@ void FrameReader::readObjects(frametable::Function &Record) {
       }
 }
 
+static bool isVectorRegister(StringRef Name) {
+  return Name.contains("MM") || (Name.size() > 1 && isDigit(Name[1]) &&
+                                 StringRef("BHSDQZ").contains(Name.front()));
+}
+
 void FrameReader::describeFrame(frametable::Function &Record,
                                 bool PrefersStackPointer) {
   const TargetFrameLowering &Lowering = *MF.getSubtarget().getFrameLowering();
@@ -268,6 +274,12 @@ void FrameReader::describeFrame(frametable::Function &Record,
     fail("its frame changes size and has no frame pointer; add "
          "\"frame-pointer\"=\"all\"");
   readSavedRegisters(Record);
+  if (usesFastExceptions(MF.getFunction()))
+    for (const LandingPadInfo &Pad : MF.getLandingPads())
+      for (const auto &Expected : Pad.LandingPadBlock->liveins())
+        if (isVectorRegister(Registers.getName(Expected.PhysReg)))
+          fail("a landing pad expects a vector register that a raise does not "
+               "restore; keep floating-point values in memory over the invoke");
   Record.UsesFramePointer =
       HasFramePointer && !(IsFixed && PrefersStackPointer);
   Record.FrameSize = Record.UsesFramePointer

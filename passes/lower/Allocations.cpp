@@ -226,6 +226,7 @@ private:
     auto *Invoke = dyn_cast<InvokeInst>(&Original);
     if (!Invoke)
       return;
+    Call->setCallingConv(CallingConv::C);
     BasicBlock *From = Call->getParent();
     BasicBlock *Pad = Invoke->getUnwindDest();
     SetInsertPoint(changeToInvokeAndSplitBasicBlock(Call, Pad)->begin());

@@ -13,9 +13,10 @@ using namespace llvm;
 namespace stillpoint {
 
 /// A raise restores only general registers, so a pad must expect nothing of the
-/// vector registers that some targets keep over calls.
-static void forgetVectorRegisters(BasicBlock &Pad) {
-  const Triple &Target = Pad.getModule()->getTargetTriple();
+/// vector registers that some targets keep over calls. The table's writer
+/// checks.
+static void forgetVectorRegisters(Instruction &Before) {
+  const Triple &Target = Before.getModule()->getTargetTriple();
   if (Target.isX86() && !Target.isOSWindows())
     return;
   constexpr unsigned LastKept = 15;
@@ -24,13 +25,13 @@ static void forgetVectorRegisters(BasicBlock &Pad) {
     Clobbers += (Twine(Clobbers.empty() ? "" : ",") +
                  (Target.isX86() ? "~{xmm" : "~{d") + Twine(I) + "}")
                     .str();
-  IRBuilder<> B(&Pad, Pad.getFirstInsertionPt());
+  IRBuilder<> B(&Before);
   B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), "",
                               Clobbers, /*hasSideEffects=*/true));
 }
 
 bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
-  bool Changed = usesFastExceptions(F);
+  bool Changed = F.hasPersonalityFn();
   for (CallBase *Call : callsIn(F)) {
     StringRef Name = calleeName(Call);
     RuntimeBuilder B(Call);
@@ -42,7 +43,7 @@ bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
     } else if (Name == "still_raise") {
       Call->setCalledOperand(
           B.declareStub("still_raise_stub", Call->getFunctionType()));
-      Call->setCallingConv(CallingConv::PreserveMost);
+      Call->setCallingConv(CallingConv::C);
       Call->addFnAttr(Attribute::get(F.getContext(), attribute::Leaf));
       Call->setDoesNotReturn();
       if (auto *Plain = dyn_cast<CallInst>(Call))
@@ -50,10 +51,18 @@ bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
       Changed = true;
     }
   }
-  if (usesFastExceptions(F))
-    for (BasicBlock &Block : F)
-      if (Block.isLandingPad())
-        forgetVectorRegisters(Block);
+  for (BasicBlock &Block : F) {
+    auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator());
+    // Unwinding restores only what C keeps. These pass arguments as C does.
+    if (Invoke && is_contained({CallingConv::Cold, CallingConv::PreserveMost,
+                                CallingConv::PreserveAll},
+                               Invoke->getCallingConv()))
+      Invoke->setCallingConv(CallingConv::C);
+    if (Invoke && usesFastExceptions(F))
+      forgetVectorRegisters(*Invoke);
+    if (Block.isLandingPad() && usesFastExceptions(F))
+      forgetVectorRegisters(*Block.getFirstInsertionPt());
+  }
   return Changed;
 }
 

@@ -81,6 +81,14 @@ static void checkManaged(Function &F, const QuietFunctions &Quiet) {
       refuse(F, describe(A) + " is a scalable vector of references, which has "
                               "no fixed place in a frame; use a fixed-width "
                               "vector");
+  if (RegisterCount Result;
+      F.getCallingConv() == CallingConv::Cold &&
+      F.getParent()->getTargetTriple().isX86() &&
+      !F.getReturnType()->isVoidTy() &&
+      (!Result.add(F.getReturnType(), F.getDataLayout()) || Result.Floats > 0 ||
+       Result.Integers > 1))
+    refuse(F, "LLVM overwrites this result of a coldcc function as it restores "
+              "registers; use preserve_mostcc");
   checkConvention(F.front().front(), F.getCallingConv());
   for (Instruction &I : instructions(F))
     checkInstruction(I);

@@ -7,7 +7,7 @@ declare void @body() gc "stillpoint"
 
 ; CHECK: cleanup
 ; CHECK-NEXT: [[CAUGHT:%.*]] = load ptr addrspace(1), ptr {{.*}}@still_thread, i64 48
-; CHECK-NEXT: call preserve_mostcc void @still_raise_stub(ptr addrspace(1) [[CAUGHT]])
+; CHECK-NEXT: call void @still_raise_stub(ptr addrspace(1) [[CAUGHT]])
 define void @raise_again() gc "stillpoint" personality ptr @still_personality {
   invoke void @body() to label %done unwind label %pad
 done:

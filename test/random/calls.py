@@ -28,11 +28,17 @@ def signature(f):
     return kinds + [CELL] * f.chance(0.3), *f.kinds(1, crossing=True)
 
 
+def any_convention(f, result):
+    """LLVM loses a coldcc result that takes more than one general register."""
+    chosen = f.random.choice(CONVENTIONS)
+    return "" if chosen == "coldcc" and result.type not in (REF, "i64") else chosen
+
+
 def prepare_call(f, unwind):
     """Defines a function, and returns its result's kind and a call of it."""
     kinds, result = signature(f)
     arguments = [f.get(kind) for kind in kinds]
-    g, convention = callee(f, kinds, unwind), f.random.choice(CONVENTIONS)
+    g, convention = callee(f, kinds, unwind), any_convention(f, result)
     value = fill(g, result)
     if unwind and g.chance(0.5):
         g.leave_if(g.condition(), lambda: unwind(g))
@@ -92,7 +98,7 @@ def variadic_call(f):
 def recursion(f):
     """Two functions call each other, in tail position or not."""
     (result,), marker = f.kinds(1, crossing=True), f.one_of("", "tail", "musttail")
-    convention = "tailcc" if marker else f.random.choice(CONVENTIONS)
+    convention = "tailcc" if marker else any_convention(f, result)
     pair = [
         callee(f, [INT, *f.kinds(f.one_of(1, 2, 10), crossing=True)], f.unwind)
         for _ in range(2)
