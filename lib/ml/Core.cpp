@@ -168,6 +168,13 @@ Term *Builder::join(Var *Label, ArrayRef<Var *> Params, Term *Body,
   return T;
 }
 
+Term *Builder::loop(Var *Label, ArrayRef<Var *> Params, Term *Start,
+                    Term *Body) {
+  Term *T = join(Label, Params, Start, Body);
+  T->IsLoop = true;
+  return T;
+}
+
 Term *Builder::jump(Var *Label, ArrayRef<Term *> Args) {
   Term *T = term(Term::Jump, Label->Type, Args);
   T->V = Label;

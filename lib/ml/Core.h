@@ -114,6 +114,7 @@ struct Term {
   TermKind Kind = Use;
   Primitive Op{};
   bool Unfinished = false; ///< A Construct with a field that is set later.
+  bool IsLoop = false;     ///< A Join whose Args[1] jumps back.
   Ty *Type = nullptr;
   SMLoc Loc;
   SmallVector<Term *, 2> Args;
@@ -136,6 +137,7 @@ struct Function {
   std::vector<Var *> Params;
   Term *Body = nullptr;
   Ty *Result = nullptr;
+  bool NoInline = false;
   /// Before Specialize: the variable that names it, and its definition.
   Var *Self = nullptr;
   Group *Siblings = nullptr;
@@ -189,6 +191,7 @@ public:
     return ifIs(Test, 1, Then, Else);
   }
   Term *join(Var *Label, ArrayRef<Var *> Params, Term *Body, Term *Handler);
+  Term *loop(Var *Label, ArrayRef<Var *> Params, Term *Start, Term *Body);
   Term *jump(Var *Label, ArrayRef<Term *> Args = {});
 
   Context &C;

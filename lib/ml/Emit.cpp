@@ -3,6 +3,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace still::ml::core {
 
@@ -37,8 +38,8 @@ void Emitter::run() {
   llvm::Function *Main = wrapForC(*P.Main);
   Main->setName("ml_main");
   Main->setLinkage(llvm::Function::ExternalLinkage);
-  for (; !Pending.empty(); Pending.pop_front())
-    emitFunction(*Pending.front());
+  for (size_t Done = 0; !Pending.empty(); Pending.pop_front())
+    emitFunction(*Pending.front(), Done++ < P.Initializers.size());
   if (Debug)
     Debug->finalize();
 }
@@ -121,6 +122,8 @@ llvm::Function *Emitter::functionFor(const Function &F) {
   if (!Code) {
     Code = define(F.Name, signature(typesOf(F.Params), F.Result));
     Code->setCallingConv(llvm::CallingConv::Tail);
+    if (F.NoInline)
+      Code->addFnAttr(llvm::Attribute::NoInline);
     Pending.push_back(&F);
   }
   return Code;
@@ -153,9 +156,9 @@ void Emitter::locate(SMLoc Loc) {
         M.getContext(), Line, Column, Here.Code->getSubprogram()));
 }
 
-void Emitter::emitFunction(const Function &F) {
+void Emitter::emitFunction(const Function &F, bool RunsOnce) {
   begin(Functions[&F], F.Loc);
-
+  Here.RunsOnce = RunsOnce;
   findEscapes(*F.Body);
   Leaves Args(llvm::make_pointer_range(Here.Code->args()));
   if (callsItself(*F.Body, F)) {
@@ -393,6 +396,7 @@ void Emitter::emitJoin(const Term &T, const Target *Next) {
   if (!enter(Label.Block))
     return;
   bindAll(T.Params, Leaves(ArrayRef(Label.Phis)));
+  llvm::SaveAndRestore Repeated(Here.RunsOnce, Here.RunsOnce && !T.IsLoop);
   emitInto(T.Args[1], Next);
 }
 
@@ -406,6 +410,8 @@ void Emitter::emitCall(const Term &T, const Target *Next) {
       return goTo(&Here.Start, Args);
     llvm::CallBase *Result = callOrInvoke(Callee, Args);
     Result->setCallingConv(llvm::CallingConv::Tail);
+    if (Here.RunsOnce) // Inlining would only slow the compiler.
+      Result->setIsNoInline();
     if (IsTail)
       llvm::cast<llvm::CallInst>(Result)->setTailCallKind(
           llvm::CallInst::TCK_MustTail);

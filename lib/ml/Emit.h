@@ -58,7 +58,7 @@ private:
   llvm::Function *define(const Twine &Name, llvm::FunctionType *Type);
   void begin(llvm::Function *Code, SMLoc Loc);
   void locate(SMLoc Loc);
-  void emitFunction(const Function &F);
+  void emitFunction(const Function &F, bool RunsOnce);
   static bool callsItself(const Term &T, const Function &F);
   void findEscapes(const Term &T);
   void bindAll(ArrayRef<Var *> Vars, ArrayRef<llvm::Value *> Values);
@@ -170,6 +170,7 @@ private:
     llvm::DenseSet<const Var *> Escapes{};
     llvm::DenseMap<const Var *, Leaves> Cells{};
     Handler Innermost;
+    bool RunsOnce = false; ///< At top level, and in no loop.
   } Here;
 };
 

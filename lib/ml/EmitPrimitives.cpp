@@ -203,6 +203,8 @@ Leaves Emitter::primitive(const Term &T) {
     if (T.Type == Types.Float)
       return {load(B.getDoubleTy(), Args[0], nullptr)};
     return {Shapes.leaves(T.Type)[0] == Leaf::Int ? untag(Args[0]) : Args[0]};
+  case Primitive::HasDebugInfo:
+    return {twice(B.getInt1(Debug != nullptr))};
   case Primitive::Raise:
     raise(Args[0]);
     break;

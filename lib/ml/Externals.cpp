@@ -44,8 +44,9 @@ Term *Lowering::expand(const syntax::Item &I, Ty *Type, ArrayRef<Term *> Args) {
     if (Name == "exception_name" || Name == "exception_arguments" ||
         Name == "describe")
       return with(Args[0], [&](Term *X) { return describe(Name, X, Type); });
-    if (Name == "c_function") {
-      Result.Parallel = true;
+    // A local one is called only on the thread that names it.
+    if (Name == "c_function" || Name == "local_c_function") {
+      Result.Parallel |= Name == "c_function";
       return term(Term::CFunction, Type, Args);
     }
   }

@@ -40,7 +40,7 @@ private:
   Token next();
   void skipBlanks();
   void skipComment();
-  bool skipAttribute(SMLoc Start);
+  StringRef scanAttribute(SMLoc Start);
   Token::TokenKind scan(Literal &Value);
   void scanSymbol();
   Literal scanNumber();
@@ -71,8 +71,8 @@ std::vector<Token> Lexer::run() {
     Token T = next();
     if (!T.is("[@"))
       Tokens.push_back(T);
-    else if (skipAttribute(T.loc()) && !Tokens.empty())
-      Tokens.back().NoAlloc = true;
+    else if (StringRef Attribute = scanAttribute(T.loc()); !Tokens.empty())
+      Tokens.back().Attribute = Attribute;
   }
   return Tokens;
 }
@@ -114,9 +114,8 @@ void Lexer::skipComment() {
   } while (Depth != 0);
 }
 
-/// Returns whether the attribute was [@@noalloc].
-bool Lexer::skipAttribute(SMLoc Start) {
-  bool NoAlloc = Rest.starts_with("@noalloc");
+StringRef Lexer::scanAttribute(SMLoc Start) {
+  StringRef Whole = Rest;
   for (size_t Depth = 1; Depth != 0 && !C.failed();) {
     Token T = next();
     if (T.Kind == Token::End)
@@ -124,7 +123,7 @@ bool Lexer::skipAttribute(SMLoc Start) {
     Depth += T.Text.starts_with("[");
     Depth -= T.Text.ends_with("]");
   }
-  return NoAlloc;
+  return Whole.drop_back(Rest.size()).rtrim(']');
 }
 
 Token::TokenKind Lexer::scan(Literal &Value) {

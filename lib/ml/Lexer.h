@@ -18,7 +18,8 @@ struct Token {
   TokenKind Kind = End;
   StringRef Text;
   Literal Value;
-  bool NoAlloc = false; ///< [@@noalloc] follows. Other attributes are dropped.
+  /// What follows the "[@" of an attribute after it, up to the "]".
+  StringRef Attribute;
 
   SMLoc loc() const { return SMLoc::getFromPointer(Text.data()); }
   bool is(StringRef Spelling) const {

@@ -64,11 +64,9 @@ Term *Lowering::variable(const Value &V, Ty *Type) {
                             Found.lookup_or(Generic, Types.Unit));
   auto [It, IsNew] = All.Known.try_emplace(Arguments);
   if (IsNew) {
-    for (const Case &Binding : D.Bindings) {
-      const Value &Bound = *Binding.Lhs->Bound;
+    for (const Value *Bound : D.Variables)
       It->second.push_back(C.make<Var>(
-          {C.save(D.Prefix + Bound.Name), typeOf(Bound.Ty), D.Order != 0}));
-    }
+          {C.save(D.Prefix + Bound->Name), typeOf(Bound->Ty), D.Order != 0}));
     All.InOrder.push_back(Arguments);
     if (D.Order)
       Work.emplace_back([this, &D, Arguments] { defineGlobal(D, &Arguments); });
@@ -84,9 +82,20 @@ Term *Lowering::define(const Definition &D, const std::vector<Ty *> &Arguments,
   Copies &All = Instances[&D];
   const std::vector<Var *> &Vars = All.Known[Arguments];
   SaveAndRestore Inside(All.Current, &Vars);
-  if (D.Bindings[0].Body->Kind != Expr::Function)
-    return let(Vars[0], lower(*D.Bindings[0].Body), Body);
-  return defineFunctions(D, Vars, Body);
+  const Case &First = D.Bindings[0];
+  return First.Lhs->isVariable() && First.Body->Kind == Expr::Function
+             ? defineFunctions(D, Vars, Body)
+             : defineParts(D, Vars, Body);
+}
+
+Term *Lowering::defineParts(const Definition &D, ArrayRef<Var *> Vars,
+                            Term *Body) {
+  const Case &Only = D.Bindings[0];
+  return bindPattern(*Only.Lhs, lower(*Only.Body), Body->Type, [&] {
+    for (auto [V, Copy] : llvm::zip(D.Variables, Vars))
+      Body = let(Copy, Variables[V], Body);
+    return Body;
+  });
 }
 
 Term *Lowering::defineFunctions(const Definition &D, ArrayRef<Var *> Vars,
@@ -103,12 +112,9 @@ Term *Lowering::defineFunctions(const Definition &D, ArrayRef<Var *> Vars,
 /// point to it, and is then filled from the value of its own.
 Term *Lowering::defineCyclic(const Definition &D,
                              llvm::function_ref<Term *()> Body) {
-  std::vector<Var *> Vars;
-  for (const Case &Binding : D.Bindings) {
-    const Value &V = *Binding.Lhs->Bound;
-    Variables[&V] = use(var(typeOf(V.Ty), V.Name));
-    Vars.push_back(variable(V, typeOf(V.Ty))->V);
-  }
+  for (const Value *V : D.Variables)
+    Variables[V] = use(var(typeOf(V->Ty), V->Name));
+  std::vector<Var *> Vars = variablesOf(D);
   Term *T = Body();
   SmallVector<std::pair<Var *, Term *>> Objects;
   for (auto [Binding, Self] : llvm::reverse(llvm::zip(D.Bindings, Vars))) {
@@ -134,20 +140,17 @@ Term *Lowering::defineCyclic(const Definition &D,
   return T;
 }
 
-static void collectVariables(const Pattern &P, std::vector<Value *> &Found) {
-  if (P.Bound)
-    Found.push_back(P.Bound);
-  for (const Pattern *Arg : P.Args) {
-    collectVariables(*Arg, Found);
-    if (P.Kind == Pattern::Or)
-      break;
-  }
+/// Of a definition that is not copied.
+std::vector<Var *> Lowering::variablesOf(const Definition &D) {
+  std::vector<Var *> Vars;
+  for (const Value *V : D.Variables)
+    Vars.push_back(variable(*V, typeOf(V->Ty))->V);
+  return Vars;
 }
 
 void Lowering::defineGlobal(const Definition &D,
                             const std::vector<Ty *> *Arguments) {
-  const Case &First = D.Bindings[0];
-  Types.Place = Loc = First.Lhs->Loc;
+  Types.Place = Loc = D.Bindings[0].Lhs->Loc;
   auto *F = Enclosing =
       C.make<Function>({.Name = C.save(D.Prefix + "(toplevel)"),
                         .Loc = Loc,
@@ -157,14 +160,7 @@ void Lowering::defineGlobal(const Definition &D,
   else if (D.Recursive)
     F->Body = defineCyclic(D, [&] { return unit(); });
   else
-    F->Body = bindPattern(*First.Lhs, lower(*First.Body), Types.Unit, [&] {
-      std::vector<Value *> Bound;
-      collectVariables(*First.Lhs, Bound);
-      Term *Body = unit();
-      for (const Value *V : Bound)
-        Body = let(variable(*V, typeOf(V->Ty))->V, Variables[V], Body);
-      return Body;
-    });
+    F->Body = defineParts(D, variablesOf(D), unit());
   if (F->Body->Kind != Term::Construct)
     Initializers.emplace_back(D.Order, F);
 }
@@ -191,7 +187,7 @@ Term *Lowering::bindPattern(Pattern &P, Term *Subject, Ty *Type,
                             llvm::function_ref<Term *()> Body) {
   if (P.Kind == Pattern::Any)
     return let(nullptr, Subject, Body());
-  if (P.Kind != Pattern::Bind || P.Args[0]->Kind != Pattern::Any)
+  if (!P.isVariable())
     return match(
         Subject, Case{&P}, [&](const Case &) { return Body(); },
         raise(failure(Types.Builtin.MatchFailure, P.Loc), Type));
@@ -229,27 +225,17 @@ Term *Lowering::closure(Function *F) {
   return T;
 }
 
-/// Whether matching P can wait: it cannot fail and reads nothing mutable.
-static bool isInert(const Pattern *P) {
-  bool IsProduct = P->Kind == Pattern::Construct &&
-                   P->Ctor->Owner->Kind != TypeDecl::Exception &&
-                   P->Ctor->Owner->Constructors.size() == 1 &&
-                   llvm::none_of(P->Ctor->Fields, std::mem_fn(&Field::Mutable));
-  return (IsProduct || P->Kind == Pattern::Any || P->Kind == Pattern::Bind ||
-          P->Kind == Pattern::Tuple) &&
-         llvm::all_of(P->Args, isInert);
-}
-
 /// `fun a -> fun b -> e` is one function of two parameters.
 void Lowering::lowerFunction(Function &F, const Expr &E) {
   SaveAndRestore Inside(Enclosing, &F);
   F.Loc = E.Loc;
+  F.NoInline = E.NoInline;
   std::vector<Pattern *> Patterns;
   const Expr *Body = &E;
   for (bool Inert = true; Inert && Body->Kind == Expr::Function;
        Body = Body->Args[0]) {
     llvm::append_range(Patterns, Body->Params);
-    Inert = llvm::all_of(Body->Params, isInert);
+    Inert = llvm::all_of(Body->Params, std::mem_fn(&Pattern::isInert));
   }
   std::function<Term *()> Next = [&] {
     if (F.Params.size() == Patterns.size() || C.failed())
@@ -317,7 +303,7 @@ Term *Lowering::lowerFor(const Expr &E) {
           ifThen(Before(Primitive::Less, I), jump(Loop, Next), unit());
       Term *Start = ifThen(Before(Primitive::LessEqual, First),
                            jump(Loop, First), unit());
-      return join(Loop, Index, Start, let(nullptr, lower(*E.Args[2]), Again));
+      return loop(Loop, Index, Start, let(nullptr, lower(*E.Args[2]), Again));
     });
   });
 }
@@ -421,7 +407,7 @@ Term *Lowering::lower(const Expr &E) {
     SmallVector<Term *> Parts = lowerAll(E.Args);
     Var *Loop = var(Type);
     Term *Done = prim(Primitive::Zero, Type, {}); // Any type for `while true`.
-    return join(Loop, {}, jump(Loop),
+    return loop(Loop, {}, jump(Loop),
                 ifThen(Parts[0], let(nullptr, Parts[1], jump(Loop)), Done));
   }
   case Expr::For:

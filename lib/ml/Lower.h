@@ -50,7 +50,9 @@ private:
   Term *variable(const Value &V, Ty *Type);
   Term *define(const Definition &D, const std::vector<Ty *> &Arguments,
                Term *Body);
+  std::vector<Var *> variablesOf(const Definition &D);
   void defineGlobal(const Definition &D, const std::vector<Ty *> *Arguments);
+  Term *defineParts(const Definition &D, ArrayRef<Var *> Vars, Term *Body);
   Term *defineCyclic(const Definition &D, llvm::function_ref<Term *()> Body);
   Term *defineFunctions(const Definition &D, ArrayRef<Var *> Vars, Term *Body);
   Term *lowerLet(ArrayRef<Definition *> Rest, const Expr &Body);

@@ -496,11 +496,12 @@ Expr *Parser::operand() {
 
 Expr *Parser::let() {
   Expr *E = here().expr(Expr::Let);
-  take();
-  if (accept("exception")) {
+  if (peek(1).is("exception")) {
+    Next += 2;
     E->Kind = Expr::Exception;
     E->Spec = C.make(constructorSpec());
-  } else if (accept("open")) {
+  } else if (peek(1).is("open")) {
+    Next += 2;
     accept("!");
     E->Kind = Expr::Open;
     E->Name = path(Token::Capitalized);
@@ -542,8 +543,10 @@ Case Parser::binding() {
 }
 
 std::vector<Definition *> Parser::definitions() {
+  bool NoInline = take().Attribute == "inline never";
   bool Recursive = accept("rec");
   std::vector<Case> Bindings = separated("and", [&] { return binding(); });
+  Bindings[0].Body->NoInline = NoInline;
   if (Recursive)
     return {C.make<Definition>({true, Bindings})};
   std::vector<Definition *> Each;
@@ -782,7 +785,6 @@ std::vector<Item *> Parser::items() {
 Item *Parser::item() {
   Item I;
   if (at("let") && !peek(1).is("open") && !peek(1).is("exception")) {
-    take();
     I.Definitions = definitions();
   } else if (accept("type")) {
     I.Kind = Item::Types;
@@ -801,7 +803,7 @@ Item *Parser::item() {
     expect("=");
     if (peek().Value.Kind != Literal::String)
       expected("a string");
-    I.NoAlloc = peek().NoAlloc;
+    I.NoAlloc = peek().Attribute == "@noalloc";
     I.Symbol = take().Value.Text;
   } else if (accept("module")) {
     I.Kind = Item::Module;

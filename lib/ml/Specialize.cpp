@@ -131,8 +131,8 @@ Program Specializer::run(const Program &Source) {
 
 Function *Specializer::schedule(const Function &Like, std::vector<Var *> Params,
                                 Ty *Type, std::function<Operand()> Body) {
-  auto *F =
-      C.make<Function>({Like.Name, Like.Loc, std::move(Params), nullptr, Type});
+  auto *F = C.make<Function>(
+      {Like.Name, Like.Loc, std::move(Params), nullptr, Type, Like.NoInline});
   Work.emplace_back([this, F, Body = std::move(Body)] {
     Locals = Scope();
     Loc = F->Loc;
@@ -350,7 +350,7 @@ Operand Specializer::callKnown(Closure K) {
   const Group *G = K.Code->Siblings;
   unsigned Size = G->Recursive ? 0 : infoOf(G).Size + 1;
   bool MakesClosure = K.Code->Result->is(TypeDecl::Arrow);
-  if (!G->Recursive && Inlined + Size <= InlineBudget &&
+  if (!G->Recursive && !K.Code->NoInline && Inlined + Size <= InlineBudget &&
       Size <= (MakesClosure ? ClosureMakerSize : WrapperSize)) {
     bool Outermost = std::exchange(Inlined, Inlined + Size) == 0;
     Operand Value = enter(K);

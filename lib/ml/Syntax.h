@@ -64,6 +64,10 @@ struct Pattern {
 
   Value *Bound = nullptr;            ///< Typed.
   const Constructor *Ctor = nullptr; ///< Typed.
+
+  bool isVariable() const { return Kind == Bind && Args[0]->Kind == Any; }
+  /// Typed: matching it cannot fail, and reads nothing mutable.
+  bool isInert() const;
 };
 
 struct ConstructorSpec;
@@ -83,8 +87,9 @@ struct Case {
 struct Definition {
   bool Recursive = false;
   std::vector<Case> Bindings;
-  /// Typed: it binds variables to values, so it may be copied or left out.
+  /// Typed: it has no effect, so it may be copied or left out.
   bool OfValues = false;
+  std::vector<Value *> Variables; ///< Typed: all that it binds.
   std::vector<Type *> Generics; ///< Typed: the variables it is polymorphic in.
   /// Typed, at top level only: its place among all definitions, from 1, and the
   /// modules that hold it, as "A.B.".
@@ -129,6 +134,7 @@ struct Expr {
   Expr *Base = nullptr;
   const ConstructorSpec *Spec = nullptr;
   TypeExpr *Annotation = nullptr;
+  bool NoInline = false; ///< Bound by `let[@inline never]`.
 
   Type *Ty = nullptr;                ///< Typed.
   Value *Target = nullptr;           ///< Typed.

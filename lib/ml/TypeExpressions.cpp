@@ -148,6 +148,15 @@ std::vector<Type *> Typer::arrangeFields(Node &N, Type *Expected) {
 
 // Patterns -------------------------------------------------------------------
 
+bool syntax::Pattern::isInert() const {
+  bool IsProduct = Kind == Construct &&
+                   Ctor->Owner->Kind != TypeDecl::Exception &&
+                   Ctor->Owner->Constructors.size() == 1 &&
+                   llvm::none_of(Ctor->Fields, std::mem_fn(&Field::Mutable));
+  return (IsProduct || Kind == Any || Kind == Bind || Kind == Tuple) &&
+         llvm::all_of(Args, std::mem_fn(&Pattern::isInert));
+}
+
 void Typer::check(Pattern &P, Type *Expected) {
   Context::Nested Depth(C, P.Loc);
   if (C.failed())
@@ -262,6 +271,7 @@ static bool isValue(const syntax::Expr *E) {
     [[fallthrough]];
   case Expr::Let:
   case Expr::Open:
+  case Expr::If:
   case Expr::Tuple:
   case Expr::Construct:
   case Expr::List:
@@ -306,13 +316,14 @@ static bool onlyStores(const syntax::Expr *E, const syntax::Definition &D) {
 void Typer::checkDefinitions(ArrayRef<syntax::Definition *> Group) {
   std::vector<Type *> Types;
   ++U.Level;
-  for (const syntax::Definition *D : Group)
-    for (auto [I, Binding] : llvm::enumerate(D->Bindings)) {
+  for (syntax::Definition *D : Group)
+    for (const Case &Binding : D->Bindings) {
       size_t Mark = Here.Variables.Bound.size();
       check(*Binding.Lhs, Types.emplace_back(U.fresh()));
       for (Value *V : llvm::drop_begin(Here.Variables.Bound, Mark)) {
         V->Definition = D;
-        V->Index = I;
+        V->Index = D->Variables.size();
+        D->Variables.push_back(V);
       }
     }
   PatternVariables Variables = Here.Variables;
@@ -331,15 +342,14 @@ void Typer::checkDefinitions(ArrayRef<syntax::Definition *> Group) {
   for (syntax::Definition *D : Group) {
     D->OfValues = true;
     for (auto [Lhs, Guard, Body] : D->Bindings) {
-      bool IsVariable =
-          Lhs->Kind == Pattern::Bind && Lhs->Args[0]->Kind == Pattern::Any;
       bool IsFunction = Body->Kind == Expr::Function;
       if (D->Recursive &&
-          !(IsVariable &&
+          !(Lhs->isVariable() &&
             (IsFunction || (buildsObject(*Body) && onlyStores(Body, *D)))))
         C.error(Lhs->Loc, "'let rec' can only name a function, or build data "
                           "without looking at what it defines");
-      D->OfValues &= IsVariable && (D->Recursive ? IsFunction : isValue(Body));
+      D->OfValues &=
+          D->Recursive ? IsFunction : Lhs->isInert() && isValue(Body);
     }
     for (const Case &Binding : D->Bindings) {
       U.Place = Binding.Lhs->Loc;

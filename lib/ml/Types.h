@@ -68,7 +68,7 @@ struct Value {
   Type *Ty = nullptr;
   const syntax::Definition *Definition = nullptr; ///< If a `let` binds it.
   const syntax::Item *External = nullptr;
-  unsigned Index = 0; ///< Of its binding in the definition.
+  unsigned Index = 0; ///< Among the variables of the definition.
 };
 
 /// The declarations that the language itself relies on.

@@ -26,7 +26,7 @@ namespace stillpoint {
 
 /// In instructions: what inlining a function into itself may add, what the
 /// tests for base cases may take on any path, and what one base case may take.
-static constexpr unsigned MaxSelfGrowth = 250;
+static constexpr unsigned MaxSelfGrowth = 150;
 static constexpr unsigned MaxTestSize = 12;
 static constexpr unsigned MaxBaseCaseSize = 12;
 

@@ -57,3 +57,9 @@ let () =
   say "lazy" [Lazy.force once + Lazy.force once; Bool.to_int (Lazy.is_val once)];
   say "options" (Option.to_list (Option.bind (Some 2) (fun n -> Option.map (( + ) n) (Some 3))) @ Result.to_list (Result.map succ (Ok 1)));
   failing "get" (fun () -> Option.get None)
+
+let () =
+  let show s = print_endline (String.concat " " (List.of_seq (Seq.map string_of_int s))) in
+  let merged = Seq.sorted_merge compare (List.to_seq [1; 3; 3]) (List.to_seq [2; 3; 8]) in
+  show (Seq.map Seq.length (Seq.group ( = ) merged));
+  show (snd (Seq.partition_map (fun n -> if n < 3 then Either.Left "" else Either.Right n) merged))

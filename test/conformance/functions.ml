@@ -66,3 +66,12 @@ let () =
   while incr i; !i < 5 do weak := !i :: !weak done;
   for j = max_int - 1 to max_int do weak := j land 1 :: !weak done;
   if !i = 5 then if !i = 6 then say "dangling" 0 else say "loops" (List.fold_left (fun a x -> 10 * a + x) 0 !weak)
+
+(* Patterns and conditionals of values are generalised. *)
+let (same, nothing) = ((fun x -> x), [])
+let pick = let first = true in if first then fst else fun (x, _) -> same x
+
+let () =
+  let (twice, _) as both = ((fun f x -> f (f x)), 1) in
+  Printf.printf "%d %s %d\n" (twice succ (pick (snd both, ""))) (fst both same (pick ("a", 0)))
+    (List.length (1 :: nothing) + List.length ("" :: nothing))

@@ -22,7 +22,7 @@ let blit b from target at count =
   _check_range "Buffer.blit" b._used from count;
   String._checked_blit "Buffer.blit" (_freeze b._bytes) from target at count
 
-let _grow b used needed = b._bytes <- Channel.resized b._bytes used (2 * needed)
+let[@inline never] _grow b used needed = b._bytes <- Channel.resized b._bytes used (2 * needed)
 
 (* Makes room for [count] more bytes, and says where they go. *)
 let _extend b count =

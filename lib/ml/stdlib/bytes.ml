@@ -33,6 +33,9 @@ let fill b start count c =
   _check_range "String.fill / Bytes.fill" (length b) start count;
   for i = start to start + count - 1 do unsafe_set b i c done
 
+let unsafe_fill b start count c = fill b start count c
+let unsafe_blit_string source from target at count = _blit source from target at count
+
 let extend b left right =
   let extended = create (length b + left + right) in
   let from = max 0 (-left) and at = max 0 left in

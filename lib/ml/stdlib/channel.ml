@@ -27,7 +27,7 @@ let of_c_string address =
   c_string_copy address text;
   _freeze text
 
-let fail context error = raise (Sys_error (context ^ of_c_string (c_error_text (-error))))
+let[@inline never] fail context error = raise (Sys_error (context ^ of_c_string (c_error_text (-error))))
 let checked result = if result < 0 then fail "" result else result
 let checked_for path result = if result < 0 then fail (path ^ ": ") result else result
 
@@ -36,7 +36,7 @@ let close handle = if handle <> closed then ignore (checked (c_close handle))
 let close_input c = let handle = c.source in c.source <- closed; close handle
 let close_output c = let handle = c.target in c.target <- closed; close handle
 let flush c = if c.target <> closed then ignore (checked (c_flush c.target))
-let write c s start count = ignore (checked (c_write c.target s start count))
+let[@inline never] write c s start count = ignore (checked (c_write c.target s start count))
 let write_byte c n = ignore (checked (c_write_byte c.target n))
 let length c = checked (c_length c.source)
 

@@ -8,12 +8,12 @@ let space_flag = 8
 let alternate_flag = 16
 let has flags flag = flags land flag <> 0
 
-let literal sink s = if _length s = 1 then Buffer.add_char sink s.[0] else Buffer.add_string sink s
+let[@inline never] literal sink s = if _length s = 1 then Buffer.add_char sink s.[0] else Buffer.add_string sink s
 let flush sink = sink._flush <- true
 let repeat sink c count = for _ = 1 to count do Buffer.add_char sink c done
 
 (* Zeros go between the prefix and the body, and spaces outside both. *)
-let pad sink flags width prefix body =
+let[@inline never] pad sink flags width prefix body =
   let room = abs width - _length prefix - _length body in
   let left = has flags left_flag || width < 0 and zeros = has flags zero_flag in
   if not (left || zeros) then repeat sink ' ' room;
@@ -25,7 +25,7 @@ let pad sink flags width prefix body =
 let text sink flags width s =
   if width = 0 then Buffer.add_string sink s else pad sink (flags land left_flag) width "" s
 
-let string sink conversion flags width (_ : int) s =
+let[@inline never] string sink conversion flags width (_ : int) s =
   text sink flags width (if conversion = 'S' then "\"" ^ String.escaped s ^ "\"" else s)
 
 let char sink conversion (_ : int) (_ : int) (_ : int) c =
@@ -66,7 +66,7 @@ let decimal sink width n =
   let at = Buffer._extend sink length in
   Numerals.write_decimal sink._bytes (at + length) n
 
-let int sink conversion flags width precision n =
+let[@inline never] int sink conversion flags width precision n =
   if conversion = 'd' && flags = 0 && width >= 0 && precision < 0 then decimal sink width n
   else styled_int sink conversion flags width precision n
 
@@ -81,6 +81,6 @@ let float_text conversion precision x =
   | 'h' -> Numerals.float 'a' precision x
   | _ -> Numerals.float conversion (digits 6) x
 
-let float sink conversion flags width precision x =
+let[@inline never] float sink conversion flags width precision x =
   let (sign, digits) = split_sign flags (float_text conversion precision x) in
   pad sink flags width sign digits

@@ -28,9 +28,11 @@ let _removed = -1
 (* Every table starts with this one empty chain, which nothing writes to. *)
 let _no_chains = [| 0 |]
 
+let rec _doubled_to least n =
+  if n >= least || n > Array._max_length / 2 then n else _doubled_to least (2 * n)
+
 let create expected =
-  let rec buckets n = if n >= expected || n > Array._max_length / 2 then n else buckets (2 * n) in
-  let n = buckets 16 in
+  let n = _doubled_to expected 16 in
   { _heads = _no_chains; _links = [||]; _keys = [||]; _values = [||]; _last = 0; _size = 0;
     _buckets = n; _first_buckets = n }
 
@@ -54,32 +56,44 @@ let reset t = clear t; t._buckets <- t._first_buckets
 
 let _chain t hash = hash land (Array.length t._heads - 1)
 
-let _append t hash key value =
-  let entry = t._last + 1 and chain = _chain t hash in
-  _set t._links entry (_link hash (_get t._heads chain));
-  _set t._heads chain entry;
-  _set t._keys entry key;
-  _set t._values entry value;
-  t._last <- entry
+let _push heads links entry hash =
+  let chain = hash land (Array.length heads - 1) in
+  _set links entry (_link hash (_get heads chain));
+  _set heads chain entry
+
+(* The [size] entries of [column] that have not been removed. *)
+let[@inline never] _compacted links last size capacity column =
+  let kept = Array._create capacity and count = ref 0 in
+  if size < last then
+    for entry = 1 to last do
+      if _get links entry <> _removed then (incr count; _set kept !count (_get column entry))
+    done
+  else if size > 0 then Array._blit column 1 kept 1 size;
+  kept
+
+(* Links the entries anew, and returns the heads. *)
+let[@inline never] _chained links size =
+  let heads = Array._create (Array.length links) in
+  for entry = 1 to size do _push heads links entry (_hash_of (_get links entry)) done;
+  heads
 
 (* Moves the bindings to new arrays, so that a traversal keeps the old ones. *)
-let _make_room t =
-  let links = t._links and keys = t._keys and values = t._values and last = t._last in
-  let rec roomy n = if 2 * n >= 3 * t._size then n else roomy (2 * n) in
-  let capacity = roomy 16 in
-  t._heads <- Array._create capacity;
-  t._links <- Array._create capacity;
-  t._keys <- Array._create capacity;
-  t._values <- Array._create capacity;
-  t._last <- 0;
-  for entry = 1 to last do
-    let link = _get links entry in
-    if link <> _removed then _append t (_hash_of link) (_get keys entry) (_get values entry)
-  done
+let[@inline never] _make_room t =
+  let capacity = _doubled_to ((3 * t._size + 1) / 2) 16 in
+  let compact column = _compacted t._links t._last t._size capacity column in
+  t._keys <- compact t._keys;
+  t._values <- compact t._values;
+  t._links <- compact t._links;
+  t._heads <- _chained t._links t._size;
+  t._last <- t._size
 
 let _add t hash key value =
   if t._last + 1 >= Array.length t._links then _make_room t;
-  _append t hash key value;
+  let entry = t._last + 1 in
+  _push t._heads t._links entry hash;
+  _set t._keys entry key;
+  _set t._values entry value;
+  t._last <- entry;
   t._size <- t._size + 1;
   if t._size > 2 * t._buckets then t._buckets <- 2 * t._buckets
 

@@ -18,7 +18,7 @@ let write_decimal text stop n =
   in
   digits (stop - 1) (if n < 0 then n else -n)
 
-let decimal n =
+let[@inline never] decimal n =
   let length = decimal_length n in
   let text = _create length in
   write_decimal text length n;
@@ -36,7 +36,7 @@ let unsigned alphabet base n =
   _freeze (fst (build 1 n))
 
 (* As C's printf gives it, for the conversions a, e, E, f, g and G. *)
-let float conversion precision x =
+let[@inline never] float conversion precision x =
   let rec attempt room =
     let scratch = _create room in
     let length = print_float scratch conversion precision x in
@@ -77,7 +77,7 @@ let parse_digits s start base =
   if start < _length s then from start 0 else None
 
 (* Reading one past the end is safe: a NUL follows every string. *)
-let parse_int s =
+let[@inline never] parse_int s =
   let negative = get s 0 = '-' in
   let start = if negative || get s 0 = '+' then 1 else 0 in
   let prefixed_base =
@@ -93,7 +93,7 @@ let parse_int s =
   | Some n when n >= 0 || not plain || (negative && n = min_int) -> Some (if negative then -n else n)
   | _ -> None
 
-let parse_float s =
+let[@inline never] parse_float s =
   let bare = _create (_length s) and length = ref 0 in
   for i = 0 to _length s - 1 do
     if get s i <> '_' then (set bare !length (get s i); incr length)

@@ -14,4 +14,7 @@ let output_char c ch = output_char c ch
 let output_byte c n = output_byte c n
 let output_string c s = output_string c s
 let output_bytes c b = output_bytes c b
+let output c b start count = output c b start count
+let output_substring c s start count = output_substring c s start count
 let flush c = flush c
+let flush_all () = flush_all ()

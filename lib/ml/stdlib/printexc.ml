@@ -5,10 +5,10 @@ external _arguments : exn -> string list = "%exception_arguments"
 
 (* The compiler prints an exception's arguments with these. *)
 let _int n = string_of_int n
-let _float x = string_of_float x
-let _string s = "\"" ^ String.escaped s ^ "\""
+let[@inline never] _float x = string_of_float x
+let[@inline never] _string s = "\"" ^ String.escaped s ^ "\""
 
-let _located (file, line, column) width what =
+let[@inline never] _located (file, line, column) width what =
   String.concat ""
     [ "File \""; file; "\", line "; _int line; ", characters "; _int column; "-";
       _int (column + width); ": "; what ]
@@ -20,7 +20,12 @@ let to_string_default = function
   | Assert_failure place -> _located place 6 "Assertion failed"
   | End_of_file -> "End_of_file"
   | e ->
-    let name = match e with Sys_error _ -> "Sys_error" | _ -> _name e in
+    let name =
+      match _name e with
+      | "Stdlib.Sys_error" -> "Sys_error"
+      | "Stdlib.Lazy.Undefined" -> "CamlinternalLazy.Undefined"
+      | name -> name
+    in
     (match _arguments e with
      | [] -> name
      | arguments -> String.concat "" [name; "("; String.concat ", " arguments; ")"])

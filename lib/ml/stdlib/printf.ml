@@ -6,7 +6,7 @@ let _render write =
   write sink;
   sink
 
-let _emit channel sink =
+let[@inline never] _emit channel sink =
   Buffer.output_buffer channel sink;
   if sink._flush then (sink._flush <- false; flush channel)
 

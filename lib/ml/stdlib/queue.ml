@@ -14,7 +14,7 @@ let is_empty q = q._added = q._taken
 let _load ring i = Array.unsafe_get ring (i land (Array.length ring - 1))
 let _store ring i x = Array.unsafe_set ring (i land (Array.length ring - 1)) x
 
-let _grow q =
+let[@inline never] _grow q =
   let ring = Array._create (max 4 (2 * length q)) in
   for i = q._taken to q._added - 1 do _store ring i (_load q._ring i) done;
   q._ring <- ring

@@ -128,3 +128,19 @@ let rec compare cmp a b =
   | (Cons _, Nil) -> 1
 
 let equal eq a b = compare (fun x y -> if eq x y then 0 else 1) a b = 0
+
+let partition_map f s =
+  (filter_map (fun x -> Either.find_left (f x)) s, filter_map (fun x -> Either.find_right (f x)) s)
+
+let rec group eq s () =
+  match s () with
+  | Nil -> Nil
+  | Cons (x, rest) -> Cons (cons x (take_while (eq x) rest), group eq (drop_while (eq x) rest))
+
+let rec _merged cmp a b =
+  match (a, b) with
+  | (Nil, node) | (node, Nil) -> node
+  | (Cons (x, a'), Cons (y, b')) ->
+    if cmp x y <= 0 then Cons (x, fun () -> _merged cmp (a' ()) b)
+    else Cons (y, fun () -> _merged cmp a (b' ()))
+let sorted_merge cmp a b () = let first = a () in _merged cmp first (b ())

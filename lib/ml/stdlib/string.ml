@@ -42,7 +42,7 @@ let _checked_blit name source from target at count =
 let blit source from target at count =
   _checked_blit "String.blit / Bytes.blit_string" source from target at count
 
-let concat separator = function
+let[@inline never] concat separator = function
   | [] -> ""
   | first :: rest ->
     let gap = length separator in
