@@ -36,6 +36,7 @@ static void addPreparation(ModulePassManager &Passes) {
 }
 
 static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
+  addFunctionPasses<RecheckStoresPass>(Passes);
   if (Chosen.isTablesOnly()) {
     Passes.addPass(InferLeavesPass());
     addFunctionPasses<RepairAddressesPass>(Passes);

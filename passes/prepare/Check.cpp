@@ -2,6 +2,7 @@
 
 #include "Passes.h"
 #include "prepare/Steps.h"
+#include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
 #include "support/Places.h"
@@ -9,7 +10,7 @@
 
 #include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/TargetParser/Host.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -55,6 +56,11 @@ static void checkInstruction(Instruction &I) {
     return;
   checkConvention(I, Call->getCallingConv());
   const auto *Callee = dyn_cast<Function>(Call->getCalledOperand());
+  if (is_contained({"still_alloc", "still_alloc_tagged", "still_alloc_object"},
+                   calleeName(Call)) &&
+      !Allocation::match(Call) && !Settings::of(*F.getParent()).isTablesOnly())
+    refuse(I, describe(I) + " has the wrong type; it returns ptr addrspace(1), "
+                            "and its numbers are i64");
   if (F.hasFnAttribute(attribute::Leaf) && Callee &&
       !Call->hasFnAttr(attribute::Leaf) && !isLeafDeclaration(*Callee) &&
       (isManaged(*Callee) || Callee->getName().starts_with("still_alloc") ||
@@ -108,7 +114,7 @@ static void checkUnmanaged(Function &F) {
   for (Argument &A : F.args())
     if (holdsReferences(A.getType()))
       for (User *U : A.users())
-        if (!isa<CallBase>(U) || !F.hasFnAttribute(attribute::Cooperative))
+        if (!isa<CallBase>(U) || isa<IntrinsicInst>(U))
           return Refuse(*cast<Instruction>(U), A);
   for (Instruction &I : instructions(F))
     if (holdsReferences(I.getType()) && !I.use_empty() &&

@@ -1,6 +1,7 @@
 // Where a store's target is in plain sight, it must be a place that the
 // collector scans if and only if the value is a reference.
 
+#include "Passes.h"
 #include "prepare/Steps.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
@@ -9,6 +10,7 @@
 #include "support/Places.h"
 #include "support/Settings.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -26,7 +28,28 @@ public:
                                 "still_add_scanner"},
             [&](StringRef Name) { return M.getFunction(Name); })) {}
 
+  /// Inlining shows more of these, such as the buffer of a std::vector.
+  void checkAfterOptimization(Instruction &I) {
+    Value *Written = writtenValue(I);
+    if (!Written || isa<Constant>(Written) ||
+        !holdsReferences(Written->getType()) ||
+        !isRawPointer(accessedAddress(I)))
+      return;
+    SmallVector<const Value *> Targets;
+    getUnderlyingObjects(accessedAddress(I), Targets);
+    const auto *Found =
+        find_if(Targets, [&](const Value *V) { return isUnscannedMemory(V); });
+    if (Found != Targets.end())
+      checkReference(I, *Written, {const_cast<Value *>(*Found), {}}, false);
+  }
+
   void check(Instruction &I) {
+    // A C++ name spells out its template's arguments.
+    if (StringRef Name = I.getFunction()->getName();
+        Name.contains("allocator") && Name.contains("U3AS1") &&
+        isUnscannedMemory(&I))
+      refuse(I, "a container keeps references in memory that the collector "
+                "does not scan; keep handles in it, or use still_alloc");
     Value *Written = writtenValue(I);
     if (!Written || isa<Constant>(Written) ||
         (Written->getType()->isVectorTy() &&
@@ -66,6 +89,13 @@ private:
                ? "count it among the object's references"
                : "allocate with still_alloc, or register the memory with "
                  "still_add_roots";
+  }
+
+  bool isUnscannedMemory(const Value *V) const {
+    return !RegistersRoots && !Chosen.isTablesOnly() &&
+           is_contained({"malloc", "calloc", "realloc", "aligned_alloc",
+                         "_Znwm", "_Znam", "_Znwy", "_Znay"},
+                        calleeName(V));
   }
 
   /// Sees through variables that are assigned once.
@@ -111,10 +141,7 @@ private:
         return Run.overlaps(*Target.Offset, 1);
       });
     }
-    if (!RegistersRoots &&
-        is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "_Znwm",
-                      "_Znam", "_Znwy", "_Znay"},
-                     calleeName(Target.Object)))
+    if (isUnscannedMemory(Target.Object))
       return false;
     return std::nullopt;
   }
@@ -126,6 +153,13 @@ private:
 };
 
 } // namespace
+
+bool RecheckStoresPass::transform(Function &F, FunctionAnalysisManager &) {
+  StoreChecker Checker(*F.getParent());
+  for (Instruction &I : instructions(F))
+    Checker.checkAfterOptimization(I);
+  return false;
+}
 
 void checkStores(Function &F) {
   StoreChecker Checker(*F.getParent());

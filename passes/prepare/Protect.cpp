@@ -40,6 +40,7 @@ static void describeRuntime(Module &M) {
 
 static void protectBody(Function &F) {
   foldRoundTrips(F);
+  protectSorts(F);
   protectBlockWrites(F);
   for (Instruction &I : instructions(F)) {
     if (std::optional<Allocation> Object = Allocation::match(&I))

@@ -25,6 +25,9 @@ void protectBlockWrites(llvm::Function &F);
 /// Reconsiders a hidden write, whose operands may by now have types.
 bool typeHiddenWrite(llvm::CallInst &Hidden);
 
+/// Keeps collections out of each qsort of references.
+void protectSorts(llvm::Function &F);
+
 /// Refuses addresses that are kept or used where no collection can see them.
 void checkAddresses(llvm::Function &F, const QuietFunctions &Quiet);
 /// Refuses references that are stored where no collection would look.

@@ -9,7 +9,11 @@
 #include <algorithm>
 #include <csetjmp>
 
+#ifdef _WIN32
+#include <excpt.h>
+#else
 #include <unwind.h>
+#endif
 
 namespace stillpoint {
 namespace {

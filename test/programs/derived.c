@@ -149,6 +149,24 @@ static void pinned_during_callbacks(void) {
   EXPECT(numbers[0] == 5 && numbers[4] == 1);
 }
 
+static int compare_boxes(const void *a, const void *b) {
+  return (int)(box((*(const Ref *)b)->value)->value - (*(const Ref *)a)->value);
+}
+
+static void references_sorted_by_libc(void) {
+  Ref on_stack[5];
+  Ref STILL_GC *in_heap = still_alloc(5, 0);
+  for (int i = 0; i < 5; ++i)
+    on_stack[i] = box(i);
+  for (int i = 0; i < 5; ++i)
+    in_heap[i] = on_stack[i];
+  qsort(on_stack, 5, sizeof(Ref), compare_boxes);
+  qsort((void *)in_heap, 5, sizeof(Ref), compare_boxes);
+  collect();
+  for (int i = 0; i < 5; ++i)
+    EXPECT(on_stack[i]->value == 4 - i && in_heap[i] == on_stack[i]);
+}
+
 // A managed function that takes bytes as libc does.
 OPAQUE int count_spaces(const char *bytes) {
   int count = 0;
@@ -176,5 +194,6 @@ int main(int argc, char **argv) {
   CASE(bytes_passed_to_libc);
   CASE(cast_before_a_later_argument);
   CASE(pinned_during_callbacks);
+  CASE(references_sorted_by_libc);
   CASE(bytes_passed_to_managed_code);
 }

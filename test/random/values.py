@@ -189,7 +189,7 @@ def empty_array(f):
 @makes(ARRAY, 3)
 def filled_array(f):
     length, word = f.binary("add", f.below(30), 8), f.get(WORD)
-    array = f.call(ARRAY, "still_alloc_tagged", f.below(99), length)
+    array = f.call(ARRAY, "still_alloc_tagged", f.below(99), length, number(0))
     f.loop(length, [], lambda index: f.store(word, f.field(SLOT, array, index)))
     return array
 
@@ -197,7 +197,7 @@ def filled_array(f):
 @makes(ARRAY)
 def resized(f):
     length = number(f.one_of(8, 20, 9000))
-    return f.call(ARRAY, "still_resize", f.get(ARRAY), length, number(0))
+    return f.call(ARRAY, "still_resize", f.get(ARRAY), length)
 
 
 @makes(UNION, 2, simplest=True)
