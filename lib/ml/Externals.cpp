@@ -17,7 +17,7 @@ Term *Lowering::library(StringRef Module, StringRef Name, ArrayRef<Term *> Args,
 }
 
 /// V, which has the given type here, applied to any number of arguments.
-Term *Lowering::external(const Value &V, Ty *Type, SmallVector<Term *> Args) {
+Term *Lowering::external(const Value &V, Ty *Type, ArrayRef<Term *> Args) {
   size_t Arity = 0;
   for (ml::Type *T = V.Ty; T->Decl == Types.Builtin.Arrow; T = T->Args[1])
     ++Arity;

@@ -49,7 +49,7 @@ private:
   bool scanQuotedString(Literal &Value);
   void scanEscape(std::string &Out);
 
-  SMLoc here() const { return SMLoc::getFromPointer(Rest.data()); }
+  SMLoc here() const { return SMLoc::getFromPointer(Rest.begin()); }
   char peek(size_t I = 0) const { return I < Rest.size() ? Rest[I] : '\0'; }
   StringRef take(size_t Length) {
     StringRef Taken = Rest.take_front(Length);

@@ -59,6 +59,7 @@ Term *Lowering::variable(const Value &V, Ty *Type) {
   TypeTable::Bindings Found;
   findArguments(V.Ty, Type, Found);
   std::vector<Ty *> Arguments;
+  Arguments.reserve(D.Generics.size());
   for (ml::Type *Generic : D.Generics)
     Arguments.push_back(TypeArguments[Generic] =
                             Found.lookup_or(Generic, Types.Unit));
@@ -143,6 +144,7 @@ Term *Lowering::defineCyclic(const Definition &D,
 /// Of a definition that is not copied.
 std::vector<Var *> Lowering::variablesOf(const Definition &D) {
   std::vector<Var *> Vars;
+  Vars.reserve(D.Variables.size());
   for (const Value *V : D.Variables)
     Vars.push_back(variable(*V, typeOf(V->Ty))->V);
   return Vars;

@@ -69,7 +69,7 @@ private:
   Term *failure(const Constructor *Exception, SMLoc Where);
 
   // Externals.cpp
-  Term *external(const Value &V, Ty *Type, SmallVector<Term *> Args);
+  Term *external(const Value &V, Ty *Type, ArrayRef<Term *> Args);
   Term *expand(const syntax::Item &I, Ty *Result, ArrayRef<Term *> Args);
   Term *expandComparison(StringRef Name, Term *A, Term *B);
   Term *expandChecked(StringRef Name, Ty *Result, ArrayRef<Term *> Args);

@@ -24,7 +24,7 @@ struct Row {
   /// The next test is the last.
   SmallVector<std::pair<Term *, const Pattern *>, 2> Tests;
   Bindings Bound;
-  Bindings Stamps; ///< Tested last, like a guard.
+  Bindings Stamps; ///< Tested last, just before a guard.
   unsigned Arm = 0;
 
   void add(Term *Subject, const Pattern *P) {
@@ -98,21 +98,27 @@ private:
     if (First.Tests.empty()) {
       Term *Hole = L.term(Term::Jump, Type);
       Leaves[First.Arm].emplace_back(Hole, First.Bound);
-      const syntax::Expr *When = Cases[First.Arm].Guard;
-      if (!When && First.Stamps.empty())
-        return Hole;
       bind(First.Bound);
-      Term *Guard = When ? L.lower(*When) : L.boolean(true);
+      Term *T = Hole;
+      // A guard is asked once, however many sides of an or-pattern match.
+      if (const syntax::Expr *When = Cases[First.Arm].Guard) {
+        Term *Guard = L.lower(*When);
+        auto IsSameCase = [&](const Row &R) { return R.Arm == First.Arm; };
+        T = L.ifThen(Guard, T, compile(Rows.drop_while(IsSameCase), Fail));
+      }
+      if (First.Stamps.empty())
+        return T;
+      Term *Same = L.boolean(true);
       for (auto [Stamp, Found] : First.Stamps)
-        Guard = L.ifThen(L.relate(Lowering::Equal, Found, L.Variables[Stamp]),
-                         Guard, L.boolean(false));
-
-      return L.ifThen(Guard, Hole, compile(Rows.drop_front(), Fail));
+        Same = L.ifThen(L.relate(Lowering::Equal, Found, L.Variables[Stamp]),
+                        Same, L.boolean(false));
+      return L.ifThen(Same, T, compile(Rows.drop_front(), Fail));
     }
     Term *Subject = First.Tests.back().first;
     std::vector<Split> Splits;
     for (auto [I, R] : llvm::enumerate(Rows)) {
-      if (Copied > MaxCopiedRows && !testOf(R, Subject)) {
+      if (Copied > MaxCopiedRows && !testOf(R, Subject) &&
+          R.Arm != Rows[I - 1].Arm) {
         Var *Next = L.var(Type);
         Term *Tree = branch(Subject, Splits, Next);
         return L.join(Next, {}, Tree, compile(Rows.drop_front(I), Fail));
@@ -171,6 +177,8 @@ private:
       for (int64_t N = 0; N <= High - Low; ++N)
         ByKey.try_emplace(Low + N, Wildcards).first->second.push_back(I);
     }
+    if (ByKey.empty())
+      return descend(Subject, nullptr, Splits, Wildcards, Fail);
     size_t Possible = L.Types.constructors(Subject->Type).size();
     bool Complete = ByKey.size() == Possible;
 

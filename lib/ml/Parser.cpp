@@ -550,6 +550,7 @@ std::vector<Definition *> Parser::definitions() {
   if (Recursive)
     return {C.make<Definition>({true, Bindings})};
   std::vector<Definition *> Each;
+  Each.reserve(Bindings.size());
   for (const Case &Binding : Bindings)
     Each.push_back(C.make<Definition>({false, {Binding}}));
   return Each;

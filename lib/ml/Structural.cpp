@@ -66,6 +66,7 @@ SmallVector<Term *> Lowering::fieldsOf(Term *Object, unsigned Ctor) {
 static std::vector<int64_t> tagsOf(const std::deque<std::vector<Ty *>> &Ctors) {
   int64_t Next[2] = {0, 0};
   std::vector<int64_t> Tags;
+  Tags.reserve(Ctors.size());
   for (const std::vector<Ty *> &Fields : Ctors)
     Tags.push_back(Next[Fields.empty()]++);
   return Tags;

@@ -36,6 +36,7 @@ std::vector<Type *> Typer::fieldTypes(const Constructor &Ctor, SMLoc Loc,
     Result->Args.push_back(U.instantiate(Param, S));
   expectType(Loc, Result, T);
   std::vector<Type *> Types;
+  Types.reserve(Ctor.Fields.size());
   for (const Field &F : Ctor.Fields)
     Types.push_back(U.instantiate(F.Ty, S));
   return Types;

@@ -64,3 +64,9 @@ let () =
   line [string_of_int (10 * first + second)];
   (try (function Some n -> print_int n) None with Match_failure (_, line, column) -> Printf.printf "no match at %d:%d\n" line column);
   try let [x] = [1; 2] in print_int x with Match_failure _ -> print_endline "refuted let"
+
+let () = print_endline (match (1, "") with ((_ | _), (x | x)) -> x ^ "wildcards")
+
+(* A guard that fails is not tried again with the other side of an or-pattern. *)
+let () =
+  print_endline (match (0, 1) with (x, _) | (_, x) when (print_int x; x > 0) -> "taken" | _ -> "not")
