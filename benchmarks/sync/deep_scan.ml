@@ -15,12 +15,11 @@ let collect_often () =
   Printf.printf "%.3f ns\n" ((Sys.time () -. start) *. 1e9 /. float (rounds * depth));
   List.length !kept
 
-let rec descend n cell =
+(* The roots are constants, so that neither collector has anything to trace. *)
+let rec descend n name other =
   if n = 0 then collect_often ()
-  else begin
-    let below = descend (n - 1) cell in
-    cell := (!cell * 3) lxor below;
-    !cell
-  end
+  else
+    let below = descend (n - 1) other name in
+    Char.code name.[below land 3]
 
-let () = ignore (Sys.opaque_identity (descend depth (ref 0)))
+let () = if descend depth (Sys.opaque_identity "left") "right" = 0 then exit 1

@@ -56,7 +56,8 @@ void logWords(Word *Begin, Word *End) {
     if (IsMarking)
       for (uint64_t Left = Mask & ~loadRelaxed(H.Logged.cell(Bit)); Left != 0;
            Left &= Left - 1)
-        keepInSnapshot(loadRacing(wordOfBit(Bit + std::countr_zero(Left))));
+        if (Word Value = loadRacing(wordOfBit(Bit + std::countr_zero(Left))))
+          keepInSnapshot(Value);
     setLogged(Bit, Mask);
     // The marker must see this before it sees any of the new bytes.
     __atomic_fetch_or(H.Untyped.cell(Bit), Mask, __ATOMIC_SEQ_CST);
@@ -82,12 +83,6 @@ void logWords(Word *Begin, Word *End) {
   logWords(Slot, End);
   Self.AfterLastLogged = End;
   return true;
-}
-
-void logIfNeeded(void *Slot) {
-  if (addressOf(Slot) - still_heap.base < still_heap.size &&
-      !theHeap().Logged.test(addressOf(Slot) / WordBytes))
-    logSlot(Slot);
 }
 
 } // namespace

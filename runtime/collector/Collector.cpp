@@ -142,13 +142,12 @@ void Collector::collectInPause(StoppedWorld &World, Request Wanted,
                                         : Compaction::IfWorthwhile,
                    Sizing.budget());
   } else {
-    // The major cycle gets a quarter of a pause even after a long minor one.
-    const uint64_t Target = Settings.Stress != 0 ? 0 : Settings.Pause * 1000;
-    Major.advance(
-        World,
-        {std::max(Begin + Target, os::nanoseconds() + (Target / 4)), Allocated,
-         Sizing.budget(),
-         Settings.Background && Settings.Stress == 0 && Threads < Cores});
+    // The major cycle gets some time even after a long minor collection.
+    Major.advance(World, {std::max(Begin + SliceNanoseconds,
+                                   os::nanoseconds() + (SliceNanoseconds / 2)),
+                          Allocated, Sizing.budget(),
+                          Settings.Background && Settings.Stress == 0 &&
+                              Threads < Cores});
   }
   if (Settings.Verify)
     verifyHeap(World, *this, "after");
@@ -164,10 +163,10 @@ void Collector::pause(StoppedWorld &World, Request Wanted) {
   // A smaller nursery would give marking more turns too, but promote more.
   const bool OnlyMarks = Wanted == Request::Paced && Settings.Stress == 0 &&
                          !Young.isSpent() &&
-                         Major.catchUp(World, Begin + (Settings.Pause * 1000));
+                         Major.catchUp(World, Begin + SliceNanoseconds);
   if (!OnlyMarks)
     collectInPause(World, Wanted, Begin);
-  constexpr size_t PausesPerRoundWhenBehind = 8;
+  constexpr size_t PausesPerRoundWhenBehind = 16;
   Young.pauseAfter(Major.isBehind() ? PausesPerRoundWhenBehind : 1);
 
   ++Totals.pauses;

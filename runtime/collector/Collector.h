@@ -69,6 +69,9 @@ private:
                       uint64_t Begin);
   bool isStressedToFull();
 
+  /// Half the target: shorter slices cost little, unlike a smaller nursery.
+  const uint64_t SliceNanoseconds =
+      Settings.Stress != 0 ? 0 : Settings.Pause * 500;
   NurseryPolicy Sizing;
   RootSet Roots;
   /// Both belong to whoever has stopped or locked the world. The second is of

@@ -2,6 +2,8 @@
 
 #include "collector/Timeline.h"
 
+#include <thread>
+
 namespace stillpoint::heap {
 
 MajorCycle::MajorCycle(OldSpace &Old, Candidates &Sparse, Copier &Mover,
@@ -101,8 +103,8 @@ void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
 
 void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
   const bool IsStressed = options().Stress != 0;
-  bool IsNearlyDone = IsMarking && !Concurrent && Tracer.markedBytes() != 0 &&
-                      !Tracer.hasWork();
+  bool IsNearlyDone =
+      IsMarking && Tracer.markedBytes() != 0 && !Tracer.hasWork();
   if (Now == Stage::Idle) {
     if (!IsStressed && !Policy.wantsCycle(size()))
       return;
@@ -173,6 +175,7 @@ void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
 // The first touch of a huge page can take longer than a whole pause should.
 void MajorCycle::workInBackground() {
   Thread &Self = Thread::current();
+  constexpr uint64_t TurnNanoseconds = 100'000;
   Concurrent = true;
   while (MayUseIdleCore) {
     if (WarmBytes != 0 && theHeap().needsWarming(WarmBytes)) {
@@ -186,11 +189,14 @@ void MajorCycle::workInBackground() {
     {
       TimelineSpan Span("concurrent mark");
       const uint64_t Begin = os::nanoseconds();
-      Tracer.markConcurrently();
+      Tracer.markConcurrently(Begin + TurnNanoseconds);
       BackgroundNanoseconds += os::nanoseconds() - Begin;
     }
-    if (Tracer.hasWork())
+    // If the core is not idle after all, this is the place to lose it.
+    if (Self.stopRequested())
       Self.safepoint();
+    else
+      Self.blocking([] { std::this_thread::yield(); });
   }
   Concurrent = false;
 }
@@ -200,9 +206,11 @@ void MajorCycle::callBackground(size_t NurseryBytes) {
   const size_t Frontier = theHeap().frontier();
   const size_t Grown =
       (Frontier - std::exchange(LastFrontier, Frontier)) * BlockBytes;
-  WarmBytes = theHeap().residentBytes() < 4 * MiB || Grown == 0
+  const size_t Resident = theHeap().residentBytes();
+  WarmBytes = Resident < 4 * MiB
                   ? 0
-                  : std::min((2 * Grown) + MiB, NurseryBytes + (2 * MiB));
+                  : std::min((WarmBytes / 4 * 3) + (2 * Grown),
+                             std::max(NurseryBytes + (2 * MiB), Resident / 16));
   if (MayUseIdleCore && !Concurrent &&
       (IsMarking || (WarmBytes != 0 && theHeap().needsWarming(WarmBytes))))
     Background.call();

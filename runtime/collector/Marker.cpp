@@ -11,9 +11,11 @@ constinit WaitStatistics MarkWaits("mark work");
 /// Marked between looks at the clock and the other threads.
 constexpr size_t MarkQuantumWords = 1024;
 /// A large object is scanned this much at a time.
-constexpr size_t ChunkWords = 256;
+constexpr size_t ChunkWords = 128;
 /// Objects are fetched this many ahead of their scan.
-constexpr unsigned PrefetchDepth = 8;
+constexpr unsigned PrefetchDepth = 16;
+/// Within so much of a block, the processor fetches ahead by itself.
+constexpr size_t NearBytes = 512;
 /// A smaller slice is over before another thread has woken.
 constexpr size_t BytesWorthHelp = 512 * KiB;
 
@@ -61,7 +63,12 @@ public:
     // A fixed object may be newer than the last pause, and so be in no bitmap.
     if (Kind == BlockKind::Large || Kind == BlockKind::Fixed)
       Trust = Unchecked;
+    __builtin_prefetch(owningWord(Address));
     Stack.push(addressOf(owningWord(Address)) | Trust);
+  }
+
+  [[gnu::noinline]] void shadeOutOfLine(Word Value, Word *Slot) {
+    shade(Value, Slot);
   }
 
   Marker &Owner;
@@ -83,9 +90,6 @@ private:
   }
 
   template <bool StartsOnly, bool Shared> void markSome();
-  [[gnu::noinline]] void shadeField(Word Value, Word *Slot) {
-    shade(Value, Slot);
-  }
   void takeFetched(unsigned Count);
   size_t markSlowly(Word Item);
   size_t scanChunk(Word *Object, Word *From);
@@ -99,9 +103,9 @@ private:
   size_t NextFetch = 0;
 };
 
-// The loop that a major collection spends its time in. Within a block it goes
-// depth first, which is the order that objects were copied or made in. An
-// object in another block is prefetched, and waits its turn in a short queue.
+// The loop that a major collection spends its time in. Among near objects it
+// goes depth first, which is the order that objects were copied or made in. A
+// far object is prefetched, and waits its turn in a short queue.
 template <bool StartsOnly, bool Shared>
 [[gnu::noinline]] void Marker::Worker::markSome() {
   const Bitmap Marks = theHeap().Marks;
@@ -148,7 +152,7 @@ template <bool StartsOnly, bool Shared>
       const Word Child = loadRacing(Slot) - UsualTag;
       const Word Inside =
           StartsOnly ? Child - WordBytes : addressOf(owningWord(Child));
-      if ((((Inside ^ Item) & -BlockBytes) | (Child & TagMask)) == 0) {
+      if ((((Inside ^ Item) & -NearBytes) | (Child & TagMask)) == 0) {
         *Top++ = Inside;
         return;
       }
@@ -160,7 +164,7 @@ template <bool StartsOnly, bool Shared>
         *Top = std::exchange(Fetching[NextFetch++ % PrefetchDepth], Inside);
         Top += *Top != 0;
       } else if (isOld(Kind)) [[unlikely]] {
-        OutOfLine([&] { shadeField(Child + UsualTag, Slot); });
+        OutOfLine([&] { shadeOutOfLine(Child + UsualTag, Slot); });
       }
     });
   }
@@ -218,16 +222,20 @@ size_t Marker::Worker::scanChunk(Word *Object, Word *From) {
 }
 
 void Marker::Worker::scan(Word *Object, Header H, Extent Within) {
+  const KindMap Kinds = theHeap().kinds();
+  const Word AddressMask = theHeap().Values.addressMask();
   // A union's payload may not agree with the tag that was read before it.
   const ItemTag Trust = hasUnions(H) ? Unchecked : Promised;
   forEachSlot(
       Object, H,
-      [&](Word *Slot) {
+      [&](Word *Slot) __attribute__((always_inline)) {
+        const Word Value = loadRacing(Slot);
+        if (!isOld(Kinds.ofReferent(Value & AddressMask)))
+          return;
         // A copy of bytes may be half way through the word. Its old value is
         // then in a log.
-        const Word Value = loadRacing(Slot);
         std::atomic_thread_fence(std::memory_order_acquire);
-        if (Value != 0 && !theHeap().Untyped.test(bitOf(Slot)))
+        if (!theHeap().Untyped.test(bitOf(Slot)))
           shade(Value, Slot, Trust);
       },
       Within);
@@ -273,7 +281,12 @@ void Marker::begin(const RootSet &Roots) {
   Worker &Leader = *Workers.front();
   for (Word *Object : Roots.Pinned)
     Leader.Stack.push(addressOf(Object) | Unchecked);
-  Roots.visitAll([&](Word *Slot) { Leader.shade(*Slot, nullptr); });
+  const KindMap Kinds = theHeap().kinds();
+  const Word AddressMask = theHeap().Values.addressMask();
+  Roots.visitAll([=, &Leader](Word *Slot) __attribute__((always_inline)) {
+    if (Kinds.ofReferent(*Slot & AddressMask) != BlockKind::Free)
+      Leader.shadeOutOfLine(*Slot, nullptr);
+  });
 }
 
 void Marker::absorb(const WriteLog &Log) {
@@ -335,10 +348,11 @@ void Marker::markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
   Pool.reset();
 }
 
-void Marker::markConcurrently() {
+void Marker::markConcurrently(uint64_t Deadline) {
   // No pause can overlap this, so the leader's worker is free.
   Worker &Self = *Workers.front();
-  while (!Thread::current().stopRequested() && Self.step(/*Shared=*/false)) {
+  while (!Thread::current().stopRequested() && Self.step(/*Shared=*/false) &&
+         os::nanoseconds() < Deadline) {
   }
   Self.Stack.spillAll();
 }

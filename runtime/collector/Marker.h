@@ -34,8 +34,8 @@ public:
 
   /// Marks until there are \p Bytes marked in all, or until \p Deadline.
   void markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
-  /// For one running thread at a time. Returns when a stop is requested.
-  void markConcurrently();
+  /// For one running thread at a time. Returns early for a stop.
+  void markConcurrently(uint64_t Deadline);
   /// Hands the leader's work, and what workers have recorded, to whoever comes
   /// next.
   void flush();

@@ -3,6 +3,7 @@
 #define STILLPOINT_RUNTIME_COLLECTOR_MUTATOR_H
 
 #include "heap/Heap.h"
+#include "threads/Collector.h"
 
 #include <vector>
 
@@ -38,6 +39,13 @@ inline constinit bool IsMarking = false;
 /// Keeps what \p Value may refer to alive through the present marking. The
 /// caller is running. Not a safepoint.
 void keepInSnapshot(Word Value);
+
+/// The barrier as compiled code has it, for a running thread.
+inline void logIfNeeded(void *Slot) {
+  if (addressOf(Slot) - still_heap.base < still_heap.size &&
+      !theHeap().Logged.test(addressOf(Slot) / WordBytes))
+    logSlot(Slot);
+}
 
 } // namespace heap
 

@@ -20,8 +20,8 @@ struct StillRoots {
   /// These call Visit(Word *Slot), which updates the slot before it returns.
   template <typename Visitor>
   void visitStack(size_t Index, Visitor Visit, bool Settle = false) const {
-    Adapter<Visitor> Adapted{Visit};
-    stillpoint::StackScan(*Stacks[Index], Reach).visitRoots(Adapted, Settle);
+    stillpoint::StackScan(*Stacks[Index], Reach)
+        .visitRoots(Adapter<Visitor>{Visit}, Settle);
   }
   template <typename Visitor> void visitAllButStacks(Visitor Visit) const {
     for (std::span<Word> Run : Slots)
@@ -54,7 +54,7 @@ private:
            --Count, At += Layout.size)
         stillpoint::heap::forEachSlotOfValue(At, Layout, Visit);
     }
-    Visitor &Visit;
+    Visitor Visit;
   };
 };
 

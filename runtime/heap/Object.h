@@ -201,12 +201,23 @@ inline size_t occupiedWords(const Word *Object, Header H) {
   return Case.first <= Tag && Tag <= Case.last;
 }
 
+template <typename Visitor>
+void forEachSlotOfCases(Word Value, const StillLayout &Layout, Visitor &Visit);
+
 /// Calls \p Visit with each reference slot of the \p Layout at \p Value, but
 /// for those of its tail.
 template <typename Visitor>
-void forEachSlotOfValue(Word Value, const StillLayout &Layout, Visitor &Visit) {
+[[gnu::always_inline]] inline void
+forEachSlotOfValue(Word Value, const StillLayout &Layout, Visitor &Visit) {
   for (uint32_t Offset : std::span(Layout.refs, Layout.ref_count))
     Visit(wordAt(Value + Offset));
+  if (Layout.case_count != 0) [[unlikely]]
+    forEachSlotOfCases(Value, Layout, Visit);
+}
+
+template <typename Visitor>
+[[gnu::noinline]] void forEachSlotOfCases(Word Value, const StillLayout &Layout,
+                                          Visitor &Visit) {
   for (const StillCase &Case : std::span(Layout.cases, Layout.case_count))
     if (Case.layout && caseApplies(Case, Value))
       forEachSlotOfValue(Value + Case.offset, *Case.layout, Visit);

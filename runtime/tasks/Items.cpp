@@ -13,6 +13,7 @@
 
 #include "tasks/Items.h"
 
+#include "collector/Mutator.h"
 #include "fibers/Catch.h"
 #include "fibers/Context.h"
 #include "tasks/Carrier.h"
@@ -47,13 +48,17 @@ struct ItemEntry {
 
   bool isEmpty() { return !loadAcquire(Key); }
 
-  /// The collector may be reading both references.
   void fill(const ItemEntry &From) {
-    if (isInHeap(From.Key) || isInHeap(From.Value))
-      still_log_range(this, offsetof(ItemEntry, Hash));
     Hash = From.Hash;
-    std::atomic_ref(Value).store(From.Value, std::memory_order_release);
-    std::atomic_ref(Key).store(From.Key, std::memory_order_release);
+    publish(Value, From.Value);
+    publish(Key, From.Key);
+  }
+
+  /// The slot is null, so only a heap object needs the barrier.
+  static void publish(StillRef &Slot, StillRef Reference) {
+    if (isInHeap(Reference))
+      heap::logIfNeeded(&Slot);
+    std::atomic_ref(Slot).store(Reference, std::memory_order_release);
   }
 };
 
@@ -186,6 +191,8 @@ bool Item::isSameKey(StillRef Other) {
   std::lock_guard Hold(Old.Lock);
   if (Old.IsOutgrown || Old.Capacity != FromCapacity)
     return;
+  // One entry in the log, in place of one for each item.
+  still_log_range(&Larger[0], Larger.Capacity * sizeof(ItemEntry));
   for (uint64_t I = 0; I < FromCapacity; ++I) {
     if (Old[I].isEmpty())
       continue;

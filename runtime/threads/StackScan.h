@@ -38,7 +38,7 @@ public:
   ///
   /// With \p Settle the caller promises that no root or pin is young
   /// afterwards, so that later scans of Extent::Changed may skip them.
-  template <typename Visitor> void visitRoots(Visitor &Visit, bool Settle) {
+  template <typename Visitor> void visitRoots(Visitor Visit, bool Settle) {
     Precise<Visitor> Objects{Visit};
     // It has no watermark, so it stays among the changed stacks.
     if (programRootMode() == STILL_ROOTS_SHADOW) [[unlikely]] {
@@ -79,7 +79,7 @@ private:
       Visit.object(Address, Layout, Count);
     }
     void ambiguous(const uintptr_t * /*Words*/, uint64_t /*Count*/) {}
-    Visitor &Visit;
+    Visitor Visit;
   };
 
   /// Shows the frames within reach to \p Each, and those with stack objects to
@@ -96,9 +96,17 @@ private:
         continue;
       walker::RegisterHomes Homes{};
       const uintptr_t End = segmentEnd(*Exit);
+      const walker::Descriptor *Last = nullptr;
+      uintptr_t LastSite = 0;
       for (walker::Cursor At = cursorAt(*Exit, Homes);
            At.stackPointer() <= End;) {
-        const walker::Descriptor &Frame = describeManaged(At);
+        // A deep stack repeats itself. With this branch predicted, the next
+        // frame's place does not wait for a lookup.
+        if (At.returnAddress() != LastSite) {
+          Last = &describeManaged(At);
+          LastSite = At.returnAddress();
+        }
+        const walker::Descriptor &Frame = *Last;
         if (Frame.Flags & Rare) [[unlikely]] {
           if (Frame.Flags & Rare & IsMark)
             return At.stackPointer();

@@ -111,6 +111,7 @@ public:
 
   /// Calls Visit.root with each root but the stack objects. It must have
   /// updated the slot when it returns, so that derived pointers can follow.
+  /// Rare frames get a copy of it, so that the original can stay in registers.
   template <typename Visitor>
   [[gnu::always_inline]] void visitRoots(const Descriptor &Frame,
                                          Visitor &Visit) const {
@@ -157,7 +158,7 @@ private:
 
   template <typename Visitor>
   [[gnu::noinline]] void visitRareRoots(const Descriptor &Frame,
-                                        Visitor &Visit) const {
+                                        Visitor Visit) const {
     const Bases From = bases();
     auto Find = [&](frametable::Location L) {
       return L.Base == frametable::Location::Register
