@@ -32,6 +32,12 @@ bool leavesRegisterForJump(CallingConv::ID Convention) {
                       Convention);
 }
 
+/// AArch64 never jumps to a symbol that may be missing.
+bool canJumpTo(const Value &Callee) {
+  const auto *Symbol = dyn_cast<GlobalValue>(&Callee);
+  return !Symbol || !Symbol->hasExternalWeakLinkage();
+}
+
 class NativeCallWrapper {
 public:
   explicit NativeCallWrapper(Module &M) : M(M) {}
@@ -164,7 +170,8 @@ private:
       B.SetInsertPoint(From);
       CallInst *Jump = returnCallOf(B, C.Ours, To, B.arguments());
       if (leavesRegisterForJump(C.Ours.Convention))
-        Jump->setTailCallKind(isReturnedInRegisters(Jump->getType(), M)
+        Jump->setTailCallKind(canJumpTo(*To) &&
+                                      isReturnedInRegisters(Jump->getType(), M)
                                   ? CallInst::TCK_MustTail
                                   : CallInst::TCK_Tail);
       Jump->addFnAttr(Attribute::NoBuiltin);

@@ -115,7 +115,10 @@ static void with_pthread_exit(void) {
     collect();
     pthread_join(thread, &result);
     collect();
-    EXPECT(result == (void *)5 && cleaned == 6);
+    EXPECT(result == (void *)5);
+#ifndef _WIN32 // Its pthread_exit runs no cleanup handlers.
+    EXPECT(cleaned == 6);
+#endif
   }
 }
 

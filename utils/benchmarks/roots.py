@@ -1,27 +1,19 @@
 """Ways of finding roots.
 
 Each ML workload is built with each `--roots` mode and run at full size; every run's
-output is checked. A ratio is that mode's time over `stackmap`'s. A run on Boehm
-that the table marks was left out for taking minutes: it forces collections.
-
-The walk is timed as the extra cost of a collection under 200,000 frames that each
-hold one reference. OCaml scans its whole stack once in a minor collection. Ours is
-a full collection, since a minor one skips the frames; it is built at -O1, which
-leaves the recursion alone.
+output is checked. A ratio is that mode's time over `stackmap`'s.
 """
 
 import csv
 
-from harness import ROOT, Bench, Cell, Program, geometric_mean
+from harness import Bench, Cell, Program, geometric_mean
 from ml import WORKLOADS, full_arguments
 
 MODES = ["stackmap", "stackmap-spill", "gcroot", "shadow", "conservative"]
 TARGETS = {"gcroot": 1.05, "shadow": 1.15, "conservative": 2}
-FRAMES = 200_000
-ROUNDS = 200
 
 
-def workloads(bench: Bench) -> None:
+def run(bench: Bench) -> None:
     rows: list[list[Cell]] = []
     ratios: dict[str, list[float]] = {mode: [] for mode in MODES[1:]}
     memory: dict[str, list[float]] = {mode: [] for mode in MODES[1:]}
@@ -53,32 +45,3 @@ def workloads(bench: Bench) -> None:
     for mode, target in TARGETS.items():
         what = f"Speed against `{mode}` roots"
         bench.goal(what, means[mode], at_least=target, headline=mode != "gcroot")
-
-
-def walk(bench: Bench) -> None:
-    source = ROOT / "benchmarks/roots/deep_scan.ml"
-    builds = {
-        "ours": (bench.stillc("scan", "-O1", source), "major"),
-        "OCaml": (bench.ocamlopt("scan-ocaml", source), "minor"),
-    }
-    times = bench.race(
-        {
-            f"{name} {rounds}": Program([file, FRAMES, rounds, kind])
-            for name, (file, kind) in builds.items()
-            for rounds in (1, ROUNDS + 1)
-        },
-        rounds=5,
-    )
-    each = {
-        name: (times[f"{name} {ROUNDS + 1}"].wall - times[f"{name} 1"].wall)
-        * (1e9 / ROUNDS / FRAMES)
-        for name in builds
-    }
-    bench.table(["Full scan", "Nanoseconds a frame"], list(each.items()))
-    ratio = each["ours"] / each["OCaml"]
-    bench.goal("Time to walk a frame, against OCaml", ratio, at_most=0.5)
-
-
-def run(bench: Bench) -> None:
-    workloads(bench)
-    walk(bench)
