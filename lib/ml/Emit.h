@@ -122,6 +122,9 @@ private:
   Leaves getElement(Ty *Array, llvm::Value *Address);
   void setElement(Ty *Array, llvm::Value *Address,
                   ArrayRef<llvm::Value *> Value);
+  void copyElements(Ty *Array, llvm::Value *To, llvm::Value *From,
+                    llvm::Value *Int);
+  llvm::Constant *table(const Term &Literal);
   Leaves arrayLiteral(const Term &T);
 
   // EmitPrimitives.cpp

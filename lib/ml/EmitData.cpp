@@ -356,10 +356,49 @@ void Emitter::setElement(Ty *Array, llvm::Value *Address,
           wordAddress(Address, I), aliasClass(Array, 0, I));
 }
 
+void Emitter::copyElements(Ty *Array, llvm::Value *To, llvm::Value *From,
+                           llvm::Value *Int) {
+  Elements E = elementsOf(Array);
+  llvm::Align Unit(E.AreBytes ? 1 : 8);
+  llvm::CallInst *Copy =
+      B.CreateMemMove(To, Unit, From, Unit, span(Array, Int));
+  if (E.Refs == 0)
+    Copy->addFnAttr(
+        llvm::Attribute::get(M.getContext(), "stillpoint-raw-data"));
+  if (E.AreBytes)
+    Copy->setMetadata(llvm::LLVMContext::MD_tbaa, aliasClass(Array));
+}
+
+/// The elements of a long array literal as a global, if they are all constants.
+/// LLVM takes quadratic time over a store for each.
+Constant *Emitter::table(const Term &Literal) {
+  constexpr size_t MaxStoredLeaves = 32;
+  Leaves All = emitAll(Literal.Args);
+  if (All.size() <= MaxStoredLeaves ||
+      !llvm::all_of(All, llvm::IsaPred<Constant>))
+    return nullptr;
+  bool AreBytes = elementsOf(Literal.Type).AreBytes;
+  Constant *Contents = llvm::ConstantStruct::getAnon(
+      llvm::map_to_vector(All, [&](llvm::Value *Part) {
+        return llvm::cast<Constant>(
+            AreBytes ? B.CreateTrunc(half(Part), B.getInt8Ty()) : Part);
+      }));
+  auto *Table = new llvm::GlobalVariable(M, Contents->getType(), true,
+                                         llvm::GlobalValue::PrivateLinkage,
+                                         Contents, "elements");
+  Table->setAlignment(llvm::Align(8));
+  return Table;
+}
+
 Leaves Emitter::arrayLiteral(const Term &T) {
   if (T.Args.empty())
     return {staticObject(0, 0, word(0), Shared)};
   llvm::Value *Object = createArray(T.Type, word(std::ssize(T.Args)));
+  if (Constant *Table = table(T)) {
+    copyElements(T.Type, wordAddress(Object, 1), Table,
+                 word(2 * std::ssize(T.Args)));
+    return {Object};
+  }
   for (auto [I, Arg] : llvm::enumerate(T.Args))
     setElement(T.Type, elementAddress(T.Type, Object, B.getInt64(2 * I)),
                emit(*Arg));

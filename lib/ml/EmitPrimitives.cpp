@@ -122,15 +122,8 @@ Leaves Emitter::arrayPrimitive(const Term &T, const Leaves &Args) {
     setElement(Array, At(0, 1), ArrayRef(Args).drop_front(2));
     return zero(T.Type);
   case Primitive::Blit: {
-    llvm::Value *From = At(0, 1), *To = At(2, 3);
-    llvm::Align Unit(elementsOf(Array).AreBytes ? 1 : 8);
-    llvm::CallInst *Copy =
-        B.CreateMemMove(To, Unit, From, Unit, span(Array, Args[4]));
-    if (elementsOf(Array).Refs == 0)
-      Copy->addFnAttr(
-          llvm::Attribute::get(M.getContext(), "stillpoint-raw-data"));
-    if (elementsOf(Array).AreBytes)
-      Copy->setMetadata(llvm::LLVMContext::MD_tbaa, aliasClass(Array));
+    llvm::Value *From = At(0, 1);
+    copyElements(Array, At(2, 3), From, Args[4]);
     return zero(T.Type);
   }
   case Primitive::Get32:

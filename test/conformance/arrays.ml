@@ -54,3 +54,16 @@ let () =
   failing "blit" (fun () -> Array.blit a 0 b 8 3);
   failing "iter2" (fun () -> Array.iter2 (fun _ _ -> ()) a b);
   failing "for_all2" (fun () -> ignore (Array.for_all2 ( = ) a b))
+
+(* A long literal of constants is copied from a table, afresh each time. *)
+let () =
+  let fresh () =
+    ( [|'a'; 'b'; 'c'; 'd'; 'e'; 'f'; 'g'; 'h'; 'i'; 'j'; 'k'; 'l'; 'm'; 'n'; 'o'; 'p'; 'q';
+        'r'; 's'; 't'; 'u'; 'v'; 'w'; 'x'; 'y'; 'z'; '0'; '1'; '2'; '3'; '4'; '5'; '6'; '7'|],
+      [|([0], 0.5); ([1], 1.5); ([2], 2.5); ([3], 3.5); ([4], 4.5); ([5], 5.5); ([6], 6.5); ([7], 7.5);
+        ([0], 0.5); ([1], 1.5); ([2], 2.5); ([3], 3.5); ([4], 4.5); ([5], 5.5); ([6], 6.5); ([7], 7.5); ([8], 8.5)|] )
+  in
+  let all = List.init 2000 (fun i -> let (c, p) = fresh () in c.(0) <- '!'; p.(i mod 17) <- ([i], 0.); (c, p)) in
+  let add sum (l, x) = sum + List.hd l + truncate x in
+  Printf.printf "%s %d\n" (String.of_seq (Array.to_seq (fst (fresh ()))))
+    (List.fold_left (fun sum (_, p) -> Array.fold_left add sum p) 0 all)

@@ -194,18 +194,23 @@ def main():
     ocamlopt = sys.argv[split:][1:]
     directory = Path(scratch).resolve()
     directory.mkdir(exist_ok=True)
-    failed = 0
+    failed = compared = 0
     for seed in range(int(first), int(first) + int(count)):
         text = Generator(seed).program()
         (directory / "random.ml").write_text(text)
         level = f"-O{seed % 2 * 2}"
-        expected = output([*ocamlopt, "-w", "-a"], directory)
+        try:
+            expected = output([*ocamlopt, "-w", "-a"], directory)
+        except subprocess.CalledProcessError:
+            print(f"ocamlopt fails on seed {seed}")  # It has faults of its own.
+            continue
+        compared += 1
         if output([*stillc, level], directory) != expected:
             failed += 1
             (directory / f"seed{seed}.ml").write_text(text)
             print(f"{directory}/seed{seed}.ml differs at {level}", flush=True)
-    print(f"{count} programs, {failed} failed")
-    return failed > 0
+    print(f"{compared} programs, {failed} failed")
+    return failed > 0 or compared == 0
 
 
 sys.exit(main())
