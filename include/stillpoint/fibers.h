@@ -1,4 +1,4 @@
-/* Stacks beyond threads. See docs/fibers.md. */
+/* Stacks beyond threads. See docs/threads.md. */
 #ifndef STILLPOINT_FIBERS_H
 #define STILLPOINT_FIBERS_H
 

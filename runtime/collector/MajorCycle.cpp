@@ -84,8 +84,8 @@ void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
         Now = Stage::Releasing;
       else
         evacuateGroup(World);
-    } else if (!theHeap().discardSome(Policy.goal() + (Policy.goal() / 4) +
-                                      NurseryBytes + (4 * MiB))) {
+    } else if (!theHeap().discardSome(Policy.goal() + (Policy.goal() / 8) +
+                                      NurseryBytes + MiB)) {
       Now = Stage::Idle;
     }
   } while (Now != Stage::Idle &&

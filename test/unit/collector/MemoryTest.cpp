@@ -64,7 +64,7 @@ TEST(Memory, HandlerSeesExhaustionAndTheHeapSurvives) {
       EXPECT_EQ(still_try(Fill, nullptr, nullptr), 1);
       EXPECT_TRUE(isListOf(Root->get(), Length));
     });
-    EXPECT_GT(Length, 3000U);
+    EXPECT_GT(Length, 2500U);
   }
   EXPECT_LE(currentStats().peak_heap_bytes, 4 * Mebibyte);
 }
