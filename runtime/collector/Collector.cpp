@@ -142,10 +142,7 @@ void Collector::collectInPause(StoppedWorld &World, Request Wanted,
                                         : Compaction::IfWorthwhile,
                    Sizing.budget());
   } else {
-    // The major cycle gets some time even after a long minor collection.
-    Major.advance(World, {std::max(Begin + SliceNanoseconds,
-                                   os::nanoseconds() + (SliceNanoseconds / 2)),
-                          Allocated, Sizing.budget(),
+    Major.advance(World, {Begin, SliceNanoseconds, Allocated, Sizing.budget(),
                           Settings.Background && Settings.Stress == 0 &&
                               Threads < Cores});
   }

@@ -76,6 +76,7 @@ void Finalizers::decideRecent(IsDeadFn IsDead, KeepFn Keep) {
   if (Recent.empty())
     return;
   std::vector<Word *> Slots;
+  Slots.reserve(Recent.size());
   for (const Entry &Each : Recent)
     Slots.push_back(
         &(IsDead(Each.Object) ? Due : Older).emplace_back(Each).Object);

@@ -105,9 +105,10 @@ void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
   const bool IsStressed = options().Stress != 0;
   bool IsNearlyDone =
       IsMarking && Tracer.markedBytes() != 0 && !Tracer.hasWork();
+  if (Now == Stage::Idle && !IsStressed && !Policy.wantsCycle(size()))
+    return;
+  const uint64_t Deadline = Given.deadline();
   if (Now == Stage::Idle) {
-    if (!IsStressed && !Policy.wantsCycle(size()))
-      return;
     begin(World,
           IsStressed ? Candidates::Choice::All : Candidates::Choice::Paced);
     // A small heap is marked sooner than a thread is woken.
@@ -123,14 +124,14 @@ void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
     if (IsNearlyDone)
       Wanted = std::max(Wanted, Marked + MiB);
     if (Wanted > Marked)
-      mark(World, Wanted, Given.Deadline);
+      mark(World, Wanted, Deadline);
     Tracer.flush();
   }
   if (IsMarking) {
     Behind = isMarkingBehind();
     return;
   }
-  reclaim(World, Given.Deadline, Given.NurseryBytes);
+  reclaim(World, Deadline, Given.NurseryBytes);
   Behind = Now != Stage::Idle && size() > Policy.goal();
 }
 

@@ -28,8 +28,14 @@ public:
   void absorb(const WriteLog &Log);
 
   struct Allowance {
-    /// When the pause should end.
-    uint64_t Deadline;
+    /// It gets some time even after a long minor collection.
+    uint64_t deadline() const {
+      return std::max(PauseBegin + Nanoseconds,
+                      os::nanoseconds() + (Nanoseconds / 2));
+    }
+
+    uint64_t PauseBegin;
+    uint64_t Nanoseconds;
     /// What the program has allocated since the last one.
     size_t AllocatedBytes;
     /// What the nursery will need.

@@ -50,7 +50,9 @@ struct NumberOption {
 };
 
 /// Bytes, or a multiple of them: 64K, 64k and 64KB are the same.
-struct SizeOption : NumberOption {
+struct SizeOption {
+  NumberOption Range;
+
   Complaint set(std::string_view Text, Options &Result) const {
     if (Text.ends_with('B'))
       Text.remove_suffix(1);
@@ -60,10 +62,11 @@ struct SizeOption : NumberOption {
                            static_cast<char>(std::toupper(Text.back() & 0x7f)));
     unsigned Shift = Unit == std::string_view::npos ? 0 : 10 * (Unit + 1);
     Text.remove_suffix(Shift ? 1 : 0);
-    if (store(Text, Shift, Result))
+    if (Range.store(Text, Shift, Result))
       return std::nullopt;
-    return "a size such as 512K or 2G, from " + std::to_string(Least >> 10) +
-           "K to " + std::to_string(Most >> 30) + "G";
+    return "a size such as 512K or 2G, from " +
+           std::to_string(Range.Least >> 10) + "K to " +
+           std::to_string(Range.Most >> 30) + "G";
   }
 };
 

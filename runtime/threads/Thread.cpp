@@ -36,8 +36,8 @@ void Thread::attach() {
     WorldLock Lock;
     // The first attachment may come from a library's constructor, too early
     // for its handler to run before the destructors do.
-    static unsigned Attachments = 0;
-    if (Attachments < 2 && ++Attachments)
+    static uint64_t Attachments = 0;
+    if (++Attachments <= 2)
       std::atexit(keepModulesAtExit);
     Owned = new Resources(Bounds);
     Current = &Owned->Own;

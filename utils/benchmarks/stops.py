@@ -63,12 +63,12 @@ def stack_walk(bench: Bench) -> None:
         ).values()
     )
     bench.goal(
-        f"A frame walked ({ours:.1f} ns): time against OCaml", ours / theirs, at_most=0.5
+        f"A frame walked ({ours:.1f} ns): time over OCaml's", ours / theirs, at_most=0.5
     )
 
 
 def barriers(bench: Bench) -> None:
-    source = [f"-I{ROOT}/runtime", ROOT / "benchmarks/sync/barriers.cpp"]
+    source = [f"-I{ROOT}/runtime", f"{ROOT}/benchmarks/sync/barriers.cpp"]
     commands = {
         "Linux": [str(bench.clang("barriers", *source, BUILD / "lib/libstillpoint.a"))]
     }

@@ -22,12 +22,12 @@ def run(bench: Bench) -> None:
     def ours(name: str, size: int, options: str) -> Program:
         return Program([tasks, name, size], env={"STILL_OPTIONS": options})
 
-    rows = []
+    rows: list[list[str | float]] = []
     for name, size in (COARSE | FINE).items():
         settings = ["workers=1"] + [f"scheduler={s}:workers=2" for s in SCHEDULERS]
         timings = bench.race({each: ours(name, size, each) for each in settings})
         seconds = [timing.wall for timing in timings.values()]
-        rows.append((f"{name} {size}", *seconds))
+        rows.append([f"{name} {size}", *seconds])
         if name in COARSE:
             scaling = seconds[0] / seconds[1]
             bench.goal(f"Tasks, {name}: two workers against one", scaling, at_least=1.8)
@@ -41,10 +41,10 @@ def run(bench: Bench) -> None:
                 "oneTBB": Program([onetbb, name, size, 2]),
             }
         ).values()
-        rows.append((f"{name} {size}", mine.wall, theirs.wall))
+        rows.append([f"{name} {size}", mine.wall, theirs.wall])
         speed = theirs.wall / mine.wall
         bench.goal(f"Tasks, {name}: speed against oneTBB", speed, at_least=2)
         if name == "wavefront":
             running = theirs.figure(r"ran in ([\d.]+) s")
-            rows.append(("the same, oneTBB's graph built already", mine.wall, running))
+            rows.append(["the same, oneTBB's graph built already", mine.wall, running])
     bench.table(["Seconds on two workers", "Stillpoint", "oneTBB"], rows)

@@ -327,8 +327,7 @@ private:
       ++Compared;
     }
     if (Weak.get() && Places.contains(WeakEdge.Target))
-      require(weakKey() ==
-                  wordsAt(Places[WeakEdge.Target] + WeakEdge.Added),
+      require(weakKey() == wordsAt(Places[WeakEdge.Target] + WeakEdge.Added),
               "a weak reference has lost it", WeakEdge.Target);
     std::erase_if(
         Nodes, [&](const auto &Each) { return !Places.contains(Each.first); });
