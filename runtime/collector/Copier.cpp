@@ -164,10 +164,12 @@ template <bool StartsOnly, bool Shared>
       H.forEachSimpleField([&](size_t Field) __attribute__((always_inline)) {
         const Word Child = Object[Field];
         const BlockKind Kind = Kinds.ofReferent(Child & AddressMask);
-        if (isMoving(Kind) && (Child & ~AddressMask) == UsualTag)
+        if (isMoving(Kind) && (Child & ~AddressMask) == UsualTag) {
+          __builtin_prefetch(wordAt(Child - WordBytes), /*ForWriting=*/1);
           *Top++ = addressOf(Copy + Field);
-        else if (Kind >= BlockKind::Candidate) [[unlikely]]
+        } else if (Kind >= BlockKind::Candidate) [[unlikely]] {
           OutOfLine([&] { noteField(Copy + Field); });
+        }
       });
     }
     *Slot = Value + (addressOf(Copy) - addressOf(Object));

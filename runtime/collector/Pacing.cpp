@@ -5,14 +5,16 @@ namespace {
 
 /// For each thread. With little survival a larger one only misses the cache.
 constexpr size_t SmallestNursery = 512 * KiB;
-constexpr size_t LargestNursery = 16 * MiB;
-/// It may be this large however little is old.
+/// It may have this for each thread, and once more, if as much is old.
+constexpr size_t LargestNurseryShare = 8 * MiB;
+/// It may have this for each thread however little is old.
 constexpr size_t ModestNursery = 4 * MiB;
 /// The shares of the time above which the nursery grows, and below which it
 /// shrinks.
 constexpr double CostlyShare = 0.02;
 constexpr double CheapShare = 0.004;
 constexpr double SurvivalForInPlace = 0.75;
+constexpr double PatienceForDeaths = 3;
 constexpr size_t LongestRunInPlace = 15;
 
 /// A small heap may grow by more than its overhead between cycles: by some
@@ -38,12 +40,16 @@ void NurseryPolicy::record(const Round &Last) {
   CollectorTime = (Memory * CollectorTime) + Last.CollectorNanoseconds;
   const double Share = CollectorTime / (ProgramTime + CollectorTime);
 
-  const size_t Most = std::min(
-      Largest,
-      std::clamp(Last.OldBytes, ModestNursery, LargestNursery) * Last.Threads);
+  const size_t Most =
+      std::min(Largest, std::clamp(Last.OldBytes, ModestNursery * Last.Threads,
+                                   LargestNurseryShare * (Last.Threads + 1)));
   const size_t Least = std::min(Most, SmallestNursery * Last.Threads);
-  const double Room =
-      static_cast<double>(PauseNanoseconds) / (Last.CollectorNanoseconds + 1);
+  // While most objects die, a smaller nursery would promote more of them for
+  // little gain in the length of a pause.
+  const bool MostSurvive =
+      Last.SurvivingBytes >= SurvivalForInPlace * Last.UsedBytes;
+  const double Room = PauseNanoseconds * (MostSurvive ? 1 : PatienceForDeaths) /
+                      (Last.CollectorNanoseconds + 1);
   double Factor = 1;
   if (Room < 1)
     Factor = std::max(Room, 0.75);
@@ -55,7 +61,7 @@ void NurseryPolicy::record(const Round &Last) {
 
   // A nursery that can still grow may yet give its objects time to die.
   const bool CanGrow = Room > 1.5 && Last.UsedBytes < Most / 4 * 3;
-  if (CanGrow || Last.SurvivingBytes < SurvivalForInPlace * Last.UsedBytes)
+  if (CanGrow || !MostSurvive)
     RunInPlace = 0;
   else
     RunInPlace = std::min((2 * RunInPlace) + 1, LongestRunInPlace);

@@ -183,6 +183,9 @@ void Heap::warmSome(FunctionRef<void(FunctionRef<void()>)> Slowly) {
   storeRelaxed(&Warmed, End);
   if (End > Capacity || !commitThrough(End))
     return;
+  Dirty.set(First, End);
+  DirtyEnd = std::max(DirtyEnd, End);
+  storeRelaxed(&Resident, Resident + HugePageBlocks);
   Guard.unlock();
   Slowly([&] {
     touchPages(start(First), start(End));

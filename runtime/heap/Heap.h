@@ -178,7 +178,7 @@ private:
   /// Guards the rest, which counts blocks. No safepoint lies under it.
   std::mutex *Lock = nullptr;
   Bitmap Taken;
-  /// Has been taken since it was last discarded.
+  /// Has been taken or warmed since it was last discarded.
   Bitmap Dirty;
   size_t Capacity = 0;
   size_t Limit = 0;

@@ -170,4 +170,5 @@ void still_run_blocking(void (*Body)(void *), void *Argument) {
 void still_safepoint() {
   RuntimeScope Running;
   Thread::current().safepoint();
+  Thread::current().answerPollRequest();
 }
