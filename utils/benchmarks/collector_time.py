@@ -26,9 +26,9 @@ OCAML = (
 
 def milliseconds(bench: Bench, functions: str, *command: str | Path) -> float:
     record = ["perf", "record", "-q", "-e", "cpu-clock", "-F", str(SAMPLES_PER_SECOND)]
-    bench.call(*record, "--", *command)
-    symbols = bench.call("perf", "script", "-F", "ip,sym").splitlines()
-    names = [line.split(maxsplit=1)[-1] for line in symbols]
+    bench.call(*record, "-o", "perf.data", "--", *command)
+    symbols = bench.call("perf", "script", "-i", "perf.data", "-F", "ip,sym")
+    names = [line.split(maxsplit=1)[-1] for line in symbols.splitlines()]
     samples = sum(bool(re.search(functions, name)) for name in names)
     return max(samples, 1) * 1000 / SAMPLES_PER_SECOND
 

@@ -28,7 +28,7 @@ def run(bench: Bench) -> None:
             "Stillpoint": listen(ours, TREES),
             "OCaml": listen(bench.ocamlopt("big_live-ocaml", SOURCE), TREES),
         },
-        rounds=5,
+        rounds=3,
         same_output=False,
     ) | bench.race(
         {"Stillpoint, ten times the data": listen(ours, 10 * TREES)},
