@@ -56,6 +56,7 @@ def race(bench: Bench, case: dict[str, str]) -> Result:
             "OCaml": Program(theirs),
             "tuned": Program(theirs, env={"OCAMLRUNPARAM": "s=4M"}),
         },
+        rounds=2,
         expected=(WORKLOADS / f"expected/{name}.full.txt").read_text(),
     )
     return Result(name, *timings.values())
