@@ -82,6 +82,9 @@ private:
     bool MayPublish = holdsReferences(Stored->getType());
     if (Entry == IndexOf.end()) {
       IsUnseen &= !MayPublish;
+      // Further stores need the ordering that comes with their barrier.
+      if (MayPublish && !Store.getModule()->getTargetTriple().isX86())
+        IndexOf.clear();
       return;
     }
     IsPrivate &= !MayPublish || !isa<Instruction>(Stored) ||

@@ -49,11 +49,16 @@ public:
                                  CreateZExtOrTrunc(Bytes, getInt64Ty())});
   }
 
-  /// Other threads must not see an object before its header and fields.
+  /// A thread that reads the reference must find the header and fields, even in
+  /// a racy program. The write is a release, so those stores precede it. The
+  /// reader's accesses depend on the loaded address, which orders them on Arm.
   void orderAfterInitialization(Instruction &Write) {
-    // x86-64 keeps stores in order; the barrier's branch restrains LLVM.
-    if (module().getTargetTriple().isX86())
+    SetInsertPoint(&Write);
+    // x86-64 keeps stores in order, so only LLVM needs telling.
+    if (module().getTargetTriple().isX86()) {
+      CreateFence(AtomicOrdering::Release, SyncScope::SingleThread);
       return;
+    }
     if (auto *Store = dyn_cast<StoreInst>(&Write);
         Store && isReference(Store->getValueOperand()) &&
         Store->getAlign() >= WordBytes) {
@@ -61,7 +66,6 @@ public:
         Store->setAtomic(AtomicOrdering::Release);
       return;
     }
-    SetInsertPoint(&Write);
     CreateFence(AtomicOrdering::Release);
   }
 

@@ -88,7 +88,7 @@ static std::optional<SmallVector<uint64_t>> referencesMoved(CallInst &Write) {
   Value *To = Write.getArgOperand(0);
   Value *From = Write.getArgOperand(1);
   auto *Length = dyn_cast<ConstantInt>(Write.getArgOperand(2));
-  const SmallVector<uint64_t> None;
+  SmallVector<uint64_t> None;
   if (Write.hasFnAttr(attribute::RawData) || copiesOnlyNumbers(Write) ||
       (Length && Length->getValue().ult(WordBytes)))
     return None;

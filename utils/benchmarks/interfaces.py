@@ -6,12 +6,21 @@ includes starting LLVM and compiling. The calls are of functions that add one.
 """
 
 import re
+from pathlib import Path
 
-from harness import ROOT, Bench, Cell, Program
+from harness import BUILD, ROOT, Bench, Cell, Program
 
 SOURCES = ROOT / "benchmarks/interfaces"
 # The depth of the trees, and their number.
 SIZES = {"small": (10, 1_000), "large": (16, 1_000)}
+
+
+def jit(bench: Bench, main: Path) -> Path:
+    flags = bench.call("llvm-config", "--cppflags", "--ldflags", "--libs").split()
+    flags += [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib"]
+    flags += ["-lStillpointPasses", "-Wl,--no-as-needed", "-lstillpoint"]
+    caller = bench.clang("main.o", "-c", main)
+    return bench.clang("jit", caller, SOURCES / "ChurnInJIT.cpp", *flags)
 
 
 def ways_to_load(bench: Bench) -> None:
@@ -22,10 +31,14 @@ def ways_to_load(bench: Bench) -> None:
         "C, static": bench.stillc("c", main, c),
         "IR, static": bench.stillc("ir", main, ir),
         "C, shared library": bench.stillc("shared", main, library),
+        "IR, JIT": jit(bench, main),
     }
+    env = {"CHURN_SOURCE": str(ir)}
     rows: list[list[Cell]] = []
     for size, arguments in SIZES.items():
-        programs = {way: Program([file, *arguments]) for way, file in builds.items()}
+        programs = {
+            way: Program([file, *arguments], env=env) for way, file in builds.items()
+        }
         times = bench.race(programs, rounds=5)
         static = times["C, static"].wall
         rows += [

@@ -6,6 +6,7 @@ and so has no figure for the dynamic language.
 """
 
 import re
+from pathlib import Path
 
 from harness import ROOT, Bench, Program
 
@@ -18,20 +19,17 @@ OURS = "Stillpoint"
 def run(bench: Bench) -> None:
     include, driver = f"-I{ROOT}/include", EXAMPLES / "driver.c"
     gcc = ["g++", "-std=c++20", "-O2", "-c", include]
-    runtimes = {
+    runtimes: dict[str, list[Path]] = {
         "dynamic": [bench.compile("Runtime.o", *gcc, EXAMPLES / "dynamic/Runtime.cpp")],
         "typed": [],
         "tiger": [EXAMPLES / "tiger/runtime.c"],
     }
-    boehm = [ROOT / "benchmarks/languages/boehm.c", "-DGC_THREADS", "-includegc.h"]
+    boehm = [f"{ROOT}/benchmarks/languages/boehm.c", "-DGC_THREADS", "-includegc.h"]
     boehm += [include, "-w", "-fuse-ld=lld", "-lgc"]
     rows = []
     for name, jobs in JOBS.items():
-        source, rest = EXAMPLES / name / "program.ll", [
-            *runtimes[name],
-            driver,
-            "-flto",
-        ]
+        source = EXAMPLES / name / "program.ll"
+        rest = [*map(str, runtimes[name]), str(driver), "-flto"]
         builds = {OURS: bench.stillc(name, source, *rest)}
         if name != "dynamic":
             # Boehm must see the frames of generators.

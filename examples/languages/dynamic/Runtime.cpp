@@ -157,7 +157,7 @@ Value runtime_map(Value Source, Value Function) {
 /// Sorts by the number that `Key` gives for each element.
 void runtime_sort(Value Target, Value Key) {
   struct Item {
-    double Order;
+    std::pair<double, uint64_t> Order;
     stillpoint::Local<void> Element;
   };
   auto *Self = unbox<Array>(Target);
@@ -165,9 +165,9 @@ void runtime_sort(Value Target, Value Key) {
   std::vector<Item> Items;
   for (uint64_t I = 0; I != Self->Length; ++I) {
     const auto Element = Scope.hold(Self->Storage[I]);
-    Items.push_back({realOf(apply(Key, Element.get())), Element});
+    Items.push_back({{realOf(apply(Key, Element.get())), I}, Element});
   }
-  std::ranges::stable_sort(Items, {}, &Item::Order);
+  std::ranges::sort(Items, {}, &Item::Order);
   for (uint64_t I = 0; I != Items.size(); ++I)
     still_store(&Self->Storage[I], Items[I].Element.get());
 }

@@ -14,17 +14,17 @@ def call(name, *arguments):
     return c_void_p(function(*arguments))
 
 
-native = "AArch64" if b"aarch64" in ctypes.string_at(
-    triple := call("LLVMGetDefaultTargetTriple")
-) else "X86"  # fmt: skip
+triple = call("LLVMGetDefaultTargetTriple")
+native = "AArch64" if b"aarch64" in ctypes.string_at(triple) else "X86"
 for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
     call(f"LLVMInitialize{native}{part}")
-text, module, target, message = (c_void_p() for _ in range(4))
+text, module, target = c_void_p(), c_void_p(), c_void_p()
 call("LLVMCreateMemoryBufferWithContentsOfFile", source.encode(), byref(text), None)
 call("LLVMParseIRInContext", call("LLVMContextCreate"), text, byref(module), None)
 call("LLVMGetTargetFromTriple", triple, byref(target), None)
 OPTIMISED, PIC, OBJECT = 2, 2, 1
 machine = call("LLVMCreateTargetMachine", target, triple, b"", b"", OPTIMISED, PIC, 0)
 if error := call("still_compile_module", module, machine, 2):
-    sys.exit("refused: " + ctypes.string_at(call("LLVMGetErrorMessage", error)).decode())
+    reason = ctypes.string_at(call("LLVMGetErrorMessage", error))
+    sys.exit("refused: " + reason.decode())
 call("LLVMTargetMachineEmitToFile", machine, module, output.encode(), OBJECT, None)

@@ -28,6 +28,7 @@ struct Metric {
 template <typename FigureT>
 std::vector<double> sortedFigures(const Contender &C, FigureT Figure) {
   std::vector<double> Values;
+  Values.reserve(C.Runs.size());
   for (const Run &R : C.Runs)
     Values.push_back(std::invoke(Figure, R));
   sort(Values);
