@@ -70,8 +70,8 @@ def run(bench: Bench) -> None:
         ["Workload", "Ours (s)", "OCaml (s)", "Wall ratio", "CPU ratio"]
         + ["Ratio to s=4M", "Ours (MiB)", "OCaml (MiB)", "s=4M (MiB)"],
         [
-            [r.name, r.ours.wall, r.ocaml.wall, r.speedup, r.cpu_speedup]
-            + [r.tuned_speedup, r.ours.peak_mib, r.ocaml.peak_mib, r.tuned.peak_mib]
+            (r.name, r.ours.wall, r.ocaml.wall, r.speedup, r.cpu_speedup)
+            + (r.tuned_speedup, r.ours.peak_mib, r.ocaml.peak_mib, r.tuned.peak_mib)
             for r in results
         ],
     )
