@@ -12,7 +12,9 @@ target_link_libraries(stillpoint_internal INTERFACE
   stillpoint_common Threads::Threads)
 target_compile_definitions(stillpoint_internal INTERFACE
   STILLPOINT_SYMBOL_PREFIX="$<$<PLATFORM_ID:Darwin>:_>")
-target_compile_options(stillpoint_internal INTERFACE -ftls-model=initial-exec)
+# In a unity build g++ takes each source for a header.
+target_compile_options(stillpoint_internal INTERFACE -ftls-model=initial-exec
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 add_library(stillpoint_objects OBJECT)
 target_link_libraries(stillpoint_objects PUBLIC stillpoint_internal)

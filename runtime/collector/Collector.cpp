@@ -103,7 +103,8 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   Totals.promoted_bytes += Survived;
   if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)
     Sizing.record({Used, Survived, Begin - RoundBegin,
-                   os::nanoseconds() - Begin, Old.bytes(), Threads});
+                   os::nanoseconds() - Begin, Old.bytes(), Totals.live_bytes,
+                   Threads});
   return Used;
 }
 

@@ -283,10 +283,16 @@ void Marker::begin(const RootSet &Roots) {
     Leader.Stack.push(addressOf(Object) | Unchecked);
   const KindMap Kinds = theHeap().kinds();
   const Word AddressMask = theHeap().Values.addressMask();
-  Roots.visitAll([=, &Leader](Word *Slot) __attribute__((always_inline)) {
-    if (Kinds.ofReferent(*Slot & AddressMask) != BlockKind::Free)
-      Leader.shadeOutOfLine(*Slot, nullptr);
-  });
+  // The frames of a recursion mostly hold the same few references.
+  std::array<Word, 64> Recent{};
+  Roots.visitAll(
+      [=, &Leader, &Recent](Word *Slot) __attribute__((always_inline)) {
+        const Word Value = *Slot;
+        if (Kinds.ofReferent(Value & AddressMask) != BlockKind::Free &&
+            std::exchange(Recent[Value / WordBytes % Recent.size()], Value) !=
+                Value)
+          Leader.shadeOutOfLine(Value, nullptr);
+      });
 }
 
 void Marker::absorb(const WriteLog &Log) {

@@ -5,9 +5,9 @@ namespace {
 
 /// For each thread. With little survival a larger one only misses the cache.
 constexpr size_t SmallestNursery = 512 * KiB;
-/// It may have this for each thread, and once more, if as much is old.
+/// It may have this for each thread, and once more, if half as much is live.
 constexpr size_t LargestNurseryShare = 8 * MiB;
-/// It may have this for each thread however little is old.
+/// It may have this for each thread however little is live.
 constexpr size_t ModestNursery = 4 * MiB;
 /// The shares of the time above which the nursery grows, and below which it
 /// shrinks.
@@ -41,7 +41,8 @@ void NurseryPolicy::record(const Round &Last) {
   const double Share = CollectorTime / (ProgramTime + CollectorTime);
 
   const size_t Most =
-      std::min(Largest, std::clamp(Last.OldBytes, ModestNursery * Last.Threads,
+      std::min(Largest, std::clamp(std::min(Last.OldBytes, 2 * Last.LiveBytes),
+                                   ModestNursery * Last.Threads,
                                    LargestNurseryShare * (Last.Threads + 1)));
   const size_t Least = std::min(Most, SmallestNursery * Last.Threads);
   // While most objects die, a smaller nursery would promote more of them for

@@ -16,6 +16,7 @@ public:
     uint64_t ProgramNanoseconds;
     uint64_t CollectorNanoseconds;
     size_t OldBytes;
+    size_t LiveBytes;
     unsigned Threads;
   };
 

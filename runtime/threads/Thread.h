@@ -26,6 +26,8 @@ public:
     Parked,  ///< Leaves the heap alone, and returns with a fence.
   };
 
+  constexpr Thread() : StillThread{} {}
+
   /// The caller's, attached or not. Code that may move to another thread, by
   /// switching stacks, must not let the compiler reuse the answer.
   static Thread &current();
@@ -37,7 +39,7 @@ public:
   bool isWaiting() const { return Waiting.load(std::memory_order_relaxed); }
   uint64_t id() const { return Id; }
   Mutator *mutator() const { return Allocator; }
-  Stack &stack() const { return *Current; }
+  Stack &stack() const { return *Current{}; }
 
   /// The end of the allocation buffer. `limit` itself is zero while a stop is
   /// requested, so only setAllocationLimit may write it.
@@ -139,19 +141,19 @@ private:
   static void onExit(void *Self);
 
   /// Written by the thread, read by a stop's leader.
-  std::atomic<Status> State;
+  std::atomic<Status> State{};
   /// Set by a stop's leader, cleared by the thread.
-  std::atomic<uint8_t> Attention;
+  std::atomic<uint8_t> Attention{};
   /// It is inside the protocol's wait, where only a signal handler can find it.
-  std::atomic<bool> Waiting;
-  bool PollRequested;
-  uint32_t IndexInWorld;
+  std::atomic<bool> Waiting{};
+  bool PollRequested{};
+  uint32_t IndexInWorld{};
   /// In the list of threads that have run since the last stop.
-  Thread *NextActive;
-  uintptr_t AllocationLimit;
-  Stack *Current;
-  Mutator *Allocator;
-  uint64_t Id;
+  Thread *NextActive{};
+  uintptr_t AllocationLimit{};
+  Stack *Current{};
+  Mutator *Allocator{};
+  uint64_t Id{};
   struct Resources {
     explicit Resources(os::StackBounds Bounds) : Own(Bounds) {}
     Stack Own;
@@ -159,7 +161,7 @@ private:
     void *FaultStack = os::addFaultStack();
     alignas(64) std::array<char, STILL_MAX_TAIL_ARGUMENT_BYTES> TailArguments;
   };
-  Resources *Owned;
+  Resources *Owned{};
 };
 
 // The symbol is declared under another type, and name, for compiled code.
