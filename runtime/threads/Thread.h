@@ -39,7 +39,7 @@ public:
   bool isWaiting() const { return Waiting.load(std::memory_order_relaxed); }
   uint64_t id() const { return Id; }
   Mutator *mutator() const { return Allocator; }
-  Stack &stack() const { return *Current{}; }
+  Stack &stack() const { return *Current; }
 
   /// The end of the allocation buffer. `limit` itself is zero while a stop is
   /// requested, so only setAllocationLimit may write it.
