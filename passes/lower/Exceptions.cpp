@@ -6,7 +6,9 @@
 #include "support/References.h"
 #include "support/Runtime.h"
 
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -30,17 +32,40 @@ static void forgetVectorRegisters(Instruction &Before) {
                               Clobbers, /*hasSideEffects=*/true));
 }
 
-bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
-  bool Changed = F.hasPersonalityFn();
+/// The thread's copy is no root, so each pad takes it before anything else.
+static void readExceptionsAtPads(Function &F) {
+  Type *Reference = referenceType(F.getContext());
+  auto Read = [&](Instruction &Where) {
+    return RuntimeBuilder(&Where).loadThread(ThreadField::Exception, Reference,
+                                             "caught");
+  };
+  AllocaInst *Latest = nullptr;
   for (CallBase *Call : callsIn(F)) {
-    StringRef Name = calleeName(Call);
-    RuntimeBuilder B(Call);
-    if (Name == "still_caught" && isa<CallInst>(Call)) {
-      Call->replaceAllUsesWith(
-          B.loadThread(ThreadField::Exception, Call->getType(), "caught"));
-      Call->eraseFromParent();
-      Changed = true;
-    } else if (Name == "still_raise") {
+    if (calleeName(Call) != "still_caught" || !isa<CallInst>(Call) ||
+        !isReference(Call))
+      continue;
+    if (!Latest && usesFastExceptions(F))
+      Latest = createSlot(F, Reference, "exception");
+    Call->replaceAllUsesWith(
+        Latest ? IRBuilder<>(Call).CreateLoad(Reference, Latest) : Read(*Call));
+    Call->eraseFromParent();
+  }
+  if (!Latest)
+    return;
+  for (BasicBlock &Block : F)
+    if (Block.isLandingPad()) {
+      Instruction &First = *Block.getFirstInsertionPt();
+      new StoreInst(Read(First), Latest, First.getIterator());
+    }
+  DominatorTree Dominators(F);
+  PromoteMemToReg(Latest, Dominators);
+}
+
+bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
+  readExceptionsAtPads(F);
+  for (CallBase *Call : callsIn(F)) {
+    if (calleeName(Call) == "still_raise") {
+      RuntimeBuilder B(Call);
       Call->setCalledOperand(
           B.declareStub("still_raise_stub", Call->getFunctionType()));
       Call->setCallingConv(CallingConv::C);
@@ -48,7 +73,6 @@ bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
       Call->setDoesNotReturn();
       if (auto *Plain = dyn_cast<CallInst>(Call))
         Plain->setTailCall(false);
-      Changed = true;
     }
   }
   for (BasicBlock &Block : F) {
@@ -63,7 +87,7 @@ bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
     if (Block.isLandingPad() && usesFastExceptions(F))
       forgetVectorRegisters(*Block.getFirstInsertionPt());
   }
-  return Changed;
+  return true;
 }
 
 } // namespace stillpoint
