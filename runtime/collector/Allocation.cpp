@@ -19,7 +19,16 @@ std::atomic<StillOutOfMemoryHandler> OutOfMemoryHandler = nullptr;
 /// Returns if the allocation is to be tried again.
 [[gnu::cold]] void runOutOfMemory(uint64_t Bytes) {
   Heap &H = theHeap();
-  if (StillOutOfMemoryHandler Handler = OutOfMemoryHandler.load()) {
+  // A handler may leave by any route, so only ever deeper calls show that it is
+  // itself running out.
+  constexpr unsigned DeepestNesting = 16;
+  static constinit thread_local Word LastFrame = 0;
+  static constinit thread_local unsigned Nesting = 0;
+  const Word Frame = addressOf(__builtin_frame_address(0));
+  Nesting = Frame < LastFrame ? Nesting + 1 : 0;
+  LastFrame = Frame;
+  if (StillOutOfMemoryHandler Handler = OutOfMemoryHandler.load();
+      Handler && Nesting < DeepestNesting) {
     H.lendReserve(true);
     if (Handler(Bytes) != 0)
       return;

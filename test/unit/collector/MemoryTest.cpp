@@ -69,6 +69,12 @@ TEST(Memory, HandlerSeesExhaustionAndTheHeapSurvives) {
   EXPECT_LE(currentStats().peak_heap_bytes, 4 * Mebibyte);
 }
 
+TEST(Memory, AHandlerThatRunsOutIsReported) {
+  still_on_out_of_memory(
+      [](uint64_t Bytes) -> int { return still_alloc(0, Bytes) != nullptr; });
+  EXPECT_DEATH(still_alloc(0, uint64_t{1} << 50), "out of memory");
+}
+
 TEST(Memory, AbsurdSizesAreReported) {
   static constexpr StillLayout Element = {24,      0,       0,       0,
                                           nullptr, nullptr, nullptr, 0};
