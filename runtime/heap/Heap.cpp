@@ -120,8 +120,8 @@ std::optional<size_t> Heap::findRun(size_t Count) {
 
 std::optional<size_t> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
   std::unique_lock Guard(*Lock);
-  size_t Withheld = Who == Taker::Collector ? 0
-                    : ReserveIsLent         ? reserve() / 2
+  size_t Withheld = Who == Taker::Collector ? reserve() / 4
+                    : ReserveIsLent         ? 0
                                             : reserve();
   if (Used + Count > Limit - Withheld)
     return std::nullopt;

@@ -121,8 +121,8 @@ public:
   std::optional<size_t> take(size_t Count, BlockKind Kind, Taker Who);
   void release(size_t Index, size_t Count = 1);
 
-  /// Lets the program have half of the collector's reserve, to report that it
-  /// has run out, or takes that back.
+  /// Lets the program have the reserve, to report that it has run out, or takes
+  /// that back. The collector always leaves some of it.
   void lendReserve(bool Lend);
 
   /// Gives one run of free blocks back to the system, if more than \p KeepBytes
