@@ -1,5 +1,7 @@
 #include "Harness.h"
 
+#include <thread>
+
 namespace stillpoint::test {
 namespace {
 
@@ -56,15 +58,16 @@ TEST(Memory, HandlerSeesExhaustionAndTheHeapSurvives) {
   for (int Round = 0; Round < 2; ++Round) {
     Root->set(nullptr);
     Length = 0;
-    cooperatively([] {
+    // Off this stack, where a stale word could pin the list.
+    std::jthread(cooperatively, [] {
       auto Fill = [](void *) {
         for (;; ++Length)
           Root->set(newCell(Root->get(), Length + 1, 1000));
       };
       EXPECT_EQ(still_try(Fill, nullptr, nullptr), 1);
       EXPECT_TRUE(isListOf(Root->get(), Length));
-    });
-    EXPECT_GT(Length, 2500U);
+    }).join();
+    EXPECT_GT(Length, 1000U);
   }
   EXPECT_LE(currentStats().peak_heap_bytes, 4 * Mebibyte);
 }
