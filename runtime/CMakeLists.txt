@@ -30,6 +30,13 @@ foreach(part options os sync walker threads heap collector fibers tasks)
   add_subdirectory(${part})
 endforeach()
 
+# Even in a unity build, a program links the task library only if it uses it.
+get_target_property(sources stillpoint_objects SOURCES)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP core)
+list(FILTER sources INCLUDE REGEX "/runtime/tasks/")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP tasks)
+set_target_properties(stillpoint_objects PROPERTIES UNITY_BUILD_MODE GROUP)
+
 add_subdirectory(conservative)
 
 add_library(stillpoint STATIC

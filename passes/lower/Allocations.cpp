@@ -50,17 +50,26 @@ public:
       return;
     if (isSafepoint(I))
       return IndexOf.clear();
+    IsPrivate &= isa<GetElementPtrInst, ICmpInst>(I) ||
+                 none_of(I.operands(), [&](Use &U) {
+                   return isInGroup(U) &&
+                          !(accessedType(I) && &accessedAddress(I) == &U);
+                 });
     if (auto *Store = dyn_cast<StoreInst>(&I))
       visitStore(*Store);
     else if (isa<CallBase>(I) || I.mayWriteToMemory())
       visitOther(I);
     else if (I.mayReadFromMemory())
-      IsUnseen &= IsPrivate &&
-                  !isa<SelectInst, PHINode>(objectOf(I.getOperand(0))) &&
-                  !IndexOf.contains(objectOf(I.getOperand(0)));
+      IsUnseen &= IsPrivate && !isInGroup(I.getOperand(0));
   }
 
 private:
+  bool isInGroup(Value *V) const {
+    while (auto *Field = dyn_cast<GetElementPtrInst>(V))
+      V = Field->getPointerOperand();
+    return IndexOf.contains(V);
+  }
+
   void add(const Allocation &Request, uint64_t Bytes) {
     Total += WordBytes + Bytes;
     if (IndexOf.empty() || !IsUnseen || Total > STILL_MAX_INLINE_BYTES ||
@@ -87,8 +96,6 @@ private:
         IndexOf.clear();
       return;
     }
-    IsPrivate &= !MayPublish || !isa<Instruction>(Stored) ||
-                 (isReference(Stored) && !IndexOf.contains(objectOf(Stored)));
     setMark(Store, metadata::Initializing);
     BitVector &Written = Groups.back()[Entry->second].Written;
     TypeSize Bytes = DL.getTypeStoreSize(Stored->getType());
@@ -110,7 +117,7 @@ private:
   uint64_t Total = 0;
   /// Nothing has read the group's objects, or let another thread do so.
   bool IsUnseen = true;
-  /// No load can have given a pointer to one of them.
+  /// Every pointer to one of them is plainly an offset from it.
   bool IsPrivate = true;
 };
 

@@ -10,13 +10,14 @@ using namespace llvm;
 namespace stillpoint {
 
 static bool isOnBoehm(StringRef Name) {
-  return is_contained(
-      {"still_alloc", "still_alloc_tagged", "still_alloc_object",
-       "still_alloc_fixed", "still_tag", "still_ref_count",
-       "still_identity_hash", "still_collect", "still_collect_minor",
-       "still_raise", "still_caught", "still_personality", "still_spawn",
-       "still_usable_cores", "still_wait", "still_wake", "still_run_on_stack"},
-      Name);
+  return is_contained({"still_alloc", "still_alloc_tagged",
+                       "still_alloc_object", "still_alloc_fixed", "still_tag",
+                       "still_ref_count", "still_identity_hash",
+                       "still_collect", "still_collect_minor", "still_raise",
+                       "still_caught", "still_on_uncaught", "still_personality",
+                       "still_spawn", "still_usable_cores", "still_wait",
+                       "still_wake", "still_run_on_stack"},
+                      Name);
 }
 
 bool CheckConservativePass::transform(Module &M, ModuleAnalysisManager &) {

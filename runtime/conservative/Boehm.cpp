@@ -34,6 +34,8 @@ constexpr uint64_t LargestObject = uint64_t{1} << 46;
 /// speed. They are in memory that it scans.
 constinit thread_local void **FreeLists = nullptr;
 
+std::atomic<void (*)(StillRef)> UncaughtHandler = nullptr;
+
 /// Written only with the collector's lock held.
 struct {
   uint64_t Began, Total, Longest;
@@ -218,11 +220,16 @@ void still_collect_minor() { GC_gcollect(); }
 void stillpoint::still_on_raise(void *Exception, RaiseState *Caller) {
   still_thread.exception = Exception;
   walker::RegisterHomes Homes{};
-  if (!walker::findHandler(
+  if (walker::findHandler(
           {*Caller, Homes},
           [](const walker::Cursor &At) { return At.describe(); }, *Caller))
-    fatal("uncaught exception");
+    return;
+  if (auto *Handler = UncaughtHandler.exchange(nullptr))
+    Handler(Exception);
+  fatal("uncaught exception");
 }
+
+void still_on_uncaught(void (*Handler)(StillRef)) { UncaughtHandler = Handler; }
 
 /// still_raise reads handlers from the frametable, and other exceptions pass.
 extern "C" int still_personality() { return _URC_CONTINUE_UNWIND; }

@@ -34,6 +34,17 @@ define ptr addrspace(1) @read_first(ptr addrspace(1) %p) gc "stillpoint" {
   ret ptr addrspace(1) %zero
 }
 
+; CHECK-LABEL: @read_through_an_alias(
+; CHECK: @llvm.memset
+; CHECK: %zero = load
+define ptr addrspace(1) @read_through_an_alias(ptr addrspace(1) %p) gc "stillpoint" {
+  %a = call ptr addrspace(1) @still_alloc(i64 1, i64 0)
+  %alias = freeze ptr addrspace(1) %a
+  %zero = load ptr addrspace(1), ptr addrspace(1) %alias
+  store ptr addrspace(1) %p, ptr addrspace(1) %a
+  ret ptr addrspace(1) %zero
+}
+
 ; CHECK-LABEL: @layout_made_at_run_time(
 ; CHECK: br i1 {{.*}}, label %small, label %large
 ; CHECK: @still_refill_stub
