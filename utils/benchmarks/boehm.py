@@ -3,7 +3,8 @@
 The programs in `benchmarks/c` are built from the same source by the same clang
 at -O2. Boehm is Debian's build, with thread-local allocation and parallel
 marking. It runs as it comes, and with interior pointers off, which shrinks its
-objects; each ratio is to whichever of the two was faster.
+objects; each ratio is to whichever of the two was faster. By default a program
+with one thread collects on the second core too; `workers=1` shows it without.
 """
 
 from harness import ROOT, Bench, Program
@@ -11,6 +12,7 @@ from harness import ROOT, Bench, Program
 WORKLOADS = {"binary_trees": 19, "graph": 3_000_000}
 PEERS = {"Boehm": "-DBOEHM_INTERIOR=1", "Boehm, no interior": "-DBOEHM_INTERIOR=0"}
 OURS = "Stillpoint"
+ONE_CORE = {"STILL_OPTIONS": "workers=1:background=0"}
 
 
 def run(bench: Bench) -> None:
@@ -23,13 +25,13 @@ def run(bench: Bench) -> None:
             builds[peer] = bench.clang(
                 f"{name}-boehm{index}", source, "-DBOEHM", define, "-lgc"
             )
-        times = bench.race(
-            {
-                f"{build}/{threads}": Program([executable, size, threads])
-                for threads in (1, 2)
-                for build, executable in builds.items()
-            }
-        )
+        programs = {
+            f"{build}/{threads}": Program([executable, size, threads])
+            for threads in (1, 2)
+            for build, executable in builds.items()
+        }
+        programs["alone"] = Program([builds[OURS], size, 1], env=ONE_CORE)
+        times = bench.race(programs)
         for threads, label in (1, f"{name}, 1 thread"), (2, f"{name}, 2 threads"):
             of = {build: times[f"{build}/{threads}"] for build in builds}
             seconds[label] = {build: timing.wall for build, timing in of.items()}
@@ -47,6 +49,9 @@ def run(bench: Bench) -> None:
                 at_most=1,
                 headline=threads == 1,
             )
+        alone = times["alone"]
+        label = f"{name}, 1 thread, `workers=1`"
+        rows.append((label, OURS, alone.wall, alone.cpu, alone.peak_mib))
         scaling = times[f"{OURS}/1"].wall / times[f"{OURS}/2"].wall
         bench.goal(f"C {name}: two threads against one", scaling, at_least=1.7)
     bench.table(["Workload", "Collector", "Wall (s)", "CPU (s)", "Peak (MiB)"], rows)
