@@ -33,6 +33,10 @@ typedef struct StillHandle StillHandle;
 StillHandle *still_handle_new(StillRef reference);
 void still_handle_free(StillHandle *handle);
 
+/* A persistent handle whose object stays in place. Unlike still_pin, it shares
+ * no lock with other threads. */
+StillHandle *still_handle_pin(StillRef reference);
+
 STILL_LEAF StillRef still_handle_get(const StillHandle *handle);
 STILL_LEAF void still_handle_set(StillHandle *handle, StillRef reference);
 

@@ -93,15 +93,18 @@ static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
       defineConstant(M, Constant::getNullValue(layoutType(M.getContext())),
                      F.getName() + ".layout");
   Type *Reference = referenceType(M.getContext());
-  Value *Object = B.CreateCall(
-      M.getOrInsertFunction("still_alloc_fixed", Reference, B.getPtrTy(),
-                            B.getInt64Ty(), B.getInt64Ty()),
-      {Layout, B.getInt64(0), B.getInt64(0)});
-  Value *Frame =
-      IsCollected ? B.CreateAddrSpaceCast(Object, B.getPtrTy())
-                  : B.CreateCall(M.getOrInsertFunction("still_pin",
+  // Most frames die young, where they cost least to make and to write to.
+  Value *Object =
+      B.CreateCall(M.getOrInsertFunction(
+                       IsCollected ? "still_alloc_fixed" : "still_alloc_object",
+                       Reference, B.getPtrTy(), B.getInt64Ty(), B.getInt64Ty()),
+                   {Layout, B.getInt64(0), B.getInt64(0)});
+  Value *Pin =
+      IsCollected ? nullptr
+                  : B.CreateCall(M.getOrInsertFunction("still_handle_pin",
                                                        B.getPtrTy(), Reference),
                                  Object);
+  Value *Frame = B.CreateAddrSpaceCast(Object, B.getPtrTy());
   Begin->setArgOperand(1, Frame);
 
   // The front end still frees what it offered, or nothing if it could ask.
@@ -111,9 +114,9 @@ static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
       Call->replaceAllUsesWith(B.getFalse());
     } else if (isa<CoroFreeInst>(Call)) {
       if (!IsCollected)
-        B.CreateCall(
-            M.getOrInsertFunction("still_unpin", B.getVoidTy(), B.getPtrTy()),
-            Begin);
+        B.CreateCall(M.getOrInsertFunction("still_handle_free", B.getVoidTy(),
+                                           B.getPtrTy()),
+                     Pin);
       Call->replaceAllUsesWith(
           IsCollected ? Constant::getNullValue(Call->getType()) : Offered);
     } else if (!Call->isLifetimeStartOrEnd()) {

@@ -54,6 +54,14 @@ public:
     // After a longjmp, a use that seemed to be the last may come again.
     if (!Elements.empty() && !F.callsFunctionThatReturnsTwice())
       clearAfterLastUse(F, Elements);
+    // CodeGenPrepare would sink these too, but in quadratic time.
+    for (Value *Element : Elements) {
+      auto *Address = cast<Instruction>(Element);
+      rebuildAtUses(Address, [&](Use &, Instruction *Where) {
+        return IRBuilder<>(Where).Insert(Address->clone());
+      });
+      Address->eraseFromParent();
+    }
     DominatorTree Dominators(F);
     PromoteMemToReg(Promotable, Dominators);
   }

@@ -25,7 +25,7 @@ struct alignas(HandlePageBytes) HandlePage {
   }
 
   std::array<StillHandle, HandlesPerPage> Handles;
-  /// The next in each handle's scope or free list.
+  /// The next in each handle's scope or free list; or itself, if it pins.
   std::array<StillHandle *, HandlesPerPage> Links;
   /// Whoever sets it lists the page. A pause clears it.
   std::atomic<bool> IsWritten;
@@ -68,8 +68,12 @@ void takeFreeHandles(Mutator &Self) {
 void heap::gatherHandles(RootSet &Roots) {
   HandlePages &Pages = handlePages();
   const bool Young = Roots.Reach == RootSet::Extent::Changed;
-  for (HandlePage *Page : Young ? Pages.Written : Pages.All)
+  for (HandlePage *Page : Young ? Pages.Written : Pages.All) {
     still_visit(&Roots, Page->Handles.data(), HandlesPerPage);
+    for (StillHandle &Handle : Page->Handles)
+      if (linkOf(&Handle) == &Handle)
+        Roots.pin(addressOf(Handle.Value));
+  }
   for (; Young && !Pages.Written.empty(); Pages.Written.pop_back())
     Pages.Written.back()->IsWritten.store(false, std::memory_order_relaxed);
 }
@@ -107,6 +111,13 @@ StillHandle *still_handle_new(StillRef Reference) {
       std::exchange(Self.FreeHandles, linkOf(Self.FreeHandles));
   --Self.FreeHandleCount;
   still_handle_set(Handle, Reference);
+  return Handle;
+}
+
+StillHandle *still_handle_pin(StillRef Reference) {
+  RuntimeScope Running;
+  StillHandle *Handle = still_handle_new(Reference);
+  linkOf(Handle) = Handle;
   return Handle;
 }
 

@@ -6,8 +6,8 @@ declare void @use(ptr addrspace(1))
 ; The frame holds a base and a distance, and not the derived pointer.
 ; CHECK: %task.Frame = type { ptr, ptr, ptr addrspace(1), i64, i1 }
 ; CHECK: @still.offsets = {{.*}} [i32 16]
-; CHECK: call ptr addrspace(1) @still_alloc_fixed(ptr @task.layout
-; CHECK-NEXT: @still_pin
+; CHECK: call ptr addrspace(1) @still_alloc_object(ptr @task.layout
+; CHECK-NEXT: @still_handle_pin
 define ptr @task(ptr addrspace(1) %p, i64 %i) presplitcoroutine gc "stillpoint" {
   %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
   %size = call i64 @llvm.coro.size.i64()

@@ -32,7 +32,7 @@ def run(bench: Bench) -> None:
         same_output=False,
     ) | bench.race(
         {"Stillpoint, ten times the data": listen(ours, 10 * TREES)},
-        rounds=1,
+        rounds=3,
         same_output=False,
     )
     gaps = {
