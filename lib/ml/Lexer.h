@@ -21,7 +21,7 @@ struct Token {
   /// What follows the "[@" of an attribute after it, up to the "]".
   StringRef Attribute;
 
-  SMLoc loc() const { return SMLoc::getFromPointer(Text.data()); }
+  SMLoc loc() const { return SMLoc::getFromPointer(Text.begin()); }
   bool is(StringRef Spelling) const {
     return Kind == Symbol && Text == Spelling;
   }

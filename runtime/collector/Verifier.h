@@ -4,7 +4,7 @@
 
 namespace stillpoint {
 class StoppedWorld;
-}
+} // namespace stillpoint
 
 namespace stillpoint::heap {
 

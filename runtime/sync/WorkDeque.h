@@ -91,7 +91,8 @@ public:
   void releaseOutgrown() { Owned->Outgrown.reset(); }
 
 private:
-  static constexpr size_t ItemWords = sizeof(T) / sizeof(uintptr_t);
+  static constexpr size_t ItemBytes = sizeof(T);
+  static constexpr size_t ItemWords = ItemBytes / sizeof(uintptr_t);
   static constexpr size_t CacheLineBytes = 64;
   using Words = std::array<uintptr_t, ItemWords>;
 

@@ -45,7 +45,9 @@ def main() -> int:
 
     largest_first = sorted(units, key=lambda unit: -len(units[unit]))
     jobs = [[str(unit), "-p", build] for unit in largest_first]
-    jobs += [[str(file), "--", *flags] for file in sorted(loose)]
+    for file in sorted(loose):
+        target = ["--target=x86_64-w64-windows-gnu"] * (file.stem == "Windows")
+        jobs.append([str(file), "--", *flags, *target])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(tidy, [j for j in jobs if re.search(pattern, j[0])]))
     return 0 if all(results) else 1
