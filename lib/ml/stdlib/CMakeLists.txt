@@ -3,3 +3,5 @@
 add_library(stillpoint_ml STATIC Channel.cpp Cnc.cpp Numerals.cpp Process.cpp)
 target_link_libraries(stillpoint_ml PRIVATE stillpoint_common)
 target_compile_options(stillpoint_ml PRIVATE -ffunction-sections)
+# Only a program that uses Cnc links the task library.
+set_source_files_properties(Cnc.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
