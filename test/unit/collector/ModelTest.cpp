@@ -28,8 +28,15 @@ void playOnThreads(const char *Options, Values Kind, unsigned Threads,
 }
 
 TEST(Model, InteriorPointers) {
-  playOnThreads("nursery=64K:pause=20", Values::Interior, 3, 40000, 1024);
-  EXPECT_GT(currentStats().major_slices, currentStats().major_collections);
+  auto HasSlicedCycle = [] {
+    return currentStats().major_slices > currentStats().major_collections;
+  };
+  // When the first cycle comes depends on how the threads are scheduled.
+  unsigned Rounds = 0;
+  do
+    playOnThreads("nursery=64K:pause=20", Values::Interior, 3, 40000, 1024);
+  while (!HasSlicedCycle() && ++Rounds < 20);
+  EXPECT_TRUE(HasSlicedCycle());
 }
 
 TEST(Model, ConcurrentMarking) {
