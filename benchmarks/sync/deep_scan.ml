@@ -15,8 +15,9 @@ let collect_often () =
   Printf.printf "%.3f ns\n" ((Sys.time () -. start) *. 1e9 /. float (rounds * depth));
   List.length !kept
 
-(* The roots are constants, so that neither collector has anything to trace. *)
-let rec descend n name other =
+(* The roots are constants, so that neither collector has anything to trace. No call
+   is inlined, so that both walk the same number of frames. *)
+let[@inline never] rec descend n name other =
   if n = 0 then collect_often ()
   else
     let below = descend (n - 1) other name in

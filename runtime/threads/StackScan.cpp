@@ -38,8 +38,8 @@ void pinAboveCallback(Link &Younger, const Link &Older, PinFn Pin) {
   while (At.stackPointer() <= segmentEnd(Younger))
     At.step(describeManaged(At));
   for (unsigned I = 0; I < walker::CalleeSavedCount; ++I)
-    if (Homes[I])
-      Pin(*Homes[I]);
+    if (const uintptr_t *Home = At.home(I))
+      Pin(*Home);
   pinWords(At.stackPointer(), Older.address(), Pin);
 }
 
@@ -84,11 +84,10 @@ void StackScan::visitAmbiguousObjects(PinFn Pin) {
     walker::visitShadowFrames(Target.ShadowFrames, Visit);
     return;
   }
-  uintptr_t SkippedFrom = walk(
+  uintptr_t SkippedFrom = walk(Visit, /*LeaveMarks=*/false,
       [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
         walker::visitObjects(*Frame.Rest, At.bases(), Visit);
-      },
-      [](const walker::Cursor &, const walker::Descriptor &) {});
+      });
   for (const Stack::ObjectFrame &Frame : framesFrom(SkippedFrom))
     walker::visitObjects(*Frame.Frame, Frame.Bases, Visit);
 }

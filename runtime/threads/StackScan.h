@@ -46,20 +46,12 @@ public:
       return;
     }
     std::vector<Stack::ObjectFrame> Found;
-    unsigned Gap = watermark::FirstGap;
-    size_t UntilMark = Settle ? Gap : SIZE_MAX;
     uintptr_t SkippedFrom = walk(
+        Visit, Settle,
         [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
           walker::visitObjects(*Frame.Rest, At.bases(), Objects);
           if (Settle)
             Found.push_back({Frame.Rest, At.bases()});
-        },
-        [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
-          if (--UntilMark == 0) [[unlikely]] {
-            watermark::mark(At.returnAddressSlot(), Frame);
-            UntilMark = Gap = std::min(2 * Gap, watermark::WidestGap);
-          }
-          At.visitRoots(Frame, Visit);
         });
 
     std::span<const Stack::ObjectFrame> Hidden = framesFrom(SkippedFrom);
@@ -82,38 +74,38 @@ private:
     Visitor Visit;
   };
 
-  /// Shows the frames within reach to \p Each, and those with stack objects to
-  /// \p WithObjects too. Returns the stack pointer of the first that it
-  /// skipped.
-  template <typename ObjectsFn, typename FrameFn>
-  [[gnu::always_inline]] uintptr_t walk(ObjectsFn WithObjects, FrameFn Each) {
+  /// Shows the roots of the frames within reach to \p Visit, and those frames
+  /// that have stack objects to \p WithObjects. Returns the stack pointer of the
+  /// first that it skipped.
+  template <typename Visitor, typename ObjectsFn>
+  uintptr_t walk(Visitor Visit, bool LeaveMarks, ObjectsFn WithObjects) {
     if (Reach == Extent::Changed && !Target.Changed)
       return 0;
-    const unsigned Rare = walker::Descriptor::HasObjects |
-                          (Reach == Extent::Changed ? IsMark : 0);
+    const unsigned Unchanged = Reach == Extent::Changed ? IsMark : 0;
+    unsigned Gap = watermark::FirstGap;
+    size_t UntilMark = LeaveMarks ? Gap : SIZE_MAX;
+    walker::RootBuffer Buffer; // NOLINT(*-member-init)
     for (Link *Exit = Target.Innermost; Exit; Exit = Exit->Previous) {
       if (!Exit->isExit())
         continue;
       walker::RegisterHomes Homes{};
       const uintptr_t End = segmentEnd(*Exit);
-      const walker::Descriptor *Last = nullptr;
-      uintptr_t LastSite = 0;
       for (walker::Cursor At = cursorAt(*Exit, Homes);
            At.stackPointer() <= End;) {
-        // A deep stack repeats itself. With this branch predicted, the next
-        // frame's place does not wait for a lookup.
-        if (At.returnAddress() != LastSite) {
-          Last = &describeManaged(At);
-          LastSite = At.returnAddress();
+        const walker::Descriptor &Frame = describeManaged(At);
+        if (Frame.Flags & Unchanged)
+          return At.stackPointer();
+        if (Frame.Flags & walker::Descriptor::HasObjects)
+          WithObjects(At, Frame);
+        if (UntilMark-- == 0) {
+          watermark::mark(At.returnAddressSlot(), Frame);
+          UntilMark = Gap = std::min(2 * Gap, watermark::WidestGap);
         }
-        const walker::Descriptor &Frame = *Last;
-        if (Frame.Flags & Rare) [[unlikely]] {
-          if (Frame.Flags & Rare & IsMark)
-            return At.stackPointer();
-          WithObjects(walker::Cursor(At), Frame);
-        }
-        Each(At, Frame);
+        At.visitRoots(Frame, Visit);
         At.step(Frame);
+        for (uintptr_t *Slot :
+             At.skipPlainFrames(End, Unchanged, UntilMark, Buffer))
+          Visit.root(Slot);
       }
     }
     return UINTPTR_MAX;

@@ -55,6 +55,8 @@ void describeSaves(const frametable::Function &Function, FrameShape &Shape) {
     Shape.SavedRegisters |= 1U << Saved.Register;
     Shape.Saves[Saved.Register] = Slot(Saved.BytesBelowCFA);
   }
+  if (Shape.Flags & FrameShape::HasRareSaves)
+    Shape.SavedRegisters = 0;
 }
 
 void describeRoots(const frametable::Site &Site, FrameShape &Shape,

@@ -39,10 +39,17 @@ public:
     /// Null if no table describes the address, which is not zero. Still right,
     /// but slower, when this copy of the cache has been outgrown.
     const Descriptor *find(uintptr_t ReturnAddress) const {
-      const Descriptor &Entry = home(ReturnAddress);
-      if (Entry.Key.load(std::memory_order_acquire) == ReturnAddress) [[likely]]
-        return &Entry;
+      if (const Descriptor *Entry = findAtHome(ReturnAddress)) [[likely]]
+        return Entry;
       return findSlowly(ReturnAddress);
+    }
+
+    /// Null also if the first probe misses.
+    const Descriptor *findAtHome(uintptr_t ReturnAddress) const {
+      const Descriptor &Entry = home(ReturnAddress);
+      return Entry.Key.load(std::memory_order_acquire) == ReturnAddress
+                 ? &Entry
+                 : nullptr;
     }
 
     Descriptor *Entries;

@@ -10,11 +10,15 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 
 namespace stillpoint::walker {
 
-/// Where each register's value in the present frame is kept.
+/// A cursor's notes of where each register's value is kept.
 using RegisterHomes = std::array<uintptr_t *, RegisterCount>;
+
+/// Room for the roots of many frames.
+using RootBuffer = std::array<uintptr_t *, 256>;
 
 /// A frame at one of its calls, with the first \p Count of the frametable's
 /// registers. The stubs lay it out.
@@ -79,10 +83,14 @@ void visitObjects(const Details &Frame, const Bases &From, Visitor &Visit) {
 
 /// A position in a stack. The homes are apart so that the rest can stay in the
 /// walker's own registers.
+///
+/// A frame mostly saves the registers that its callee did. So the callee's
+/// saves are read from its descriptor, and only those that the next frame does
+/// not replace are ever written to the homes.
 class Cursor {
 public:
   Cursor(uintptr_t ReturnAddress, uintptr_t StackPointer, RegisterHomes &Homes)
-      : ReturnAddress(ReturnAddress), StackPointer(StackPointer), Homes(Homes),
+      : ReturnAddress(ReturnAddress), StackPointer(StackPointer), Homes(Homes.data()),
         Cache(CodeMap::cache()) {}
 
   template <unsigned Count>
@@ -96,14 +104,19 @@ public:
   uintptr_t stackPointer() const { return StackPointer; }
   /// Where the callee keeps returnAddress(). Null before the first step.
   uintptr_t *returnAddressSlot() const { return ReturnAddressSlot; }
-  const RegisterHomes &homes() const { return Homes; }
+  /// Where the present frame's value of \p Register is kept, if anywhere.
+  uintptr_t *home(unsigned Register) const {
+    if (SavedByCallee >> Register & 1) [[likely]]
+      return savedByCallee(Register);
+    return Homes[Register];
+  }
 
   /// Null if the frame is not managed.
   const Descriptor *describe() const { return Cache.find(ReturnAddress); }
 
   Bases bases() const {
     auto Read = [&](unsigned Register) {
-      return Homes[Register] ? *Homes[Register] : 0;
+      return home(Register) ? *home(Register) : 0;
     };
     return {StackPointer, Read(HostRegisters.FramePointer),
             Read(HostRegisters.BasePointer)};
@@ -123,25 +136,44 @@ public:
 
   /// Moves to the caller.
   [[gnu::always_inline]] void step(const Descriptor &Frame) {
-    if (Frame.Flags & Descriptor::UsesFramePointer)
-      StackPointer = *Homes[HostRegisters.FramePointer];
-    StackPointer += Frame.FrameBytes;
-    uintptr_t *CFA = slotAt(StackPointer);
-    if (Frame.Flags & Descriptor::HasRareSaves) [[unlikely]] {
-      ReturnAddressSlot = applyRareSaves(*Frame.Rest->Function, CFA, Homes);
-    } else {
-      ReturnAddressSlot = CFA - Frame.ReturnAddressSlot;
-      for (unsigned Left = Frame.SavedRegisters; Left != 0; Left &= Left - 1) {
-        unsigned Register = std::countr_zero(Left);
-        Homes[Register] = CFA - Frame.Saves[Register];
-      }
-    }
-    ReturnAddress = *ReturnAddressSlot;
+    stepStackPointer(Frame);
+    if (Frame.Flags & Descriptor::HasRareSaves) [[unlikely]]
+      returnThrough(
+          applyRareSaves(*Frame.Rest->Function, slotAt(StackPointer), Homes));
+    else
+      returnThrough(slotAt(StackPointer) - Frame.ReturnAddressSlot);
   }
 
+  /// Steps over the frames that need nothing but their masks, and lists their
+  /// roots in \p Buffer. Stops at a frame beyond \p End or with a flag of
+  /// \p Unusual, when it has counted \p FramesLeft down to zero, or sooner.
+  std::span<uintptr_t *> skipPlainFrames(uintptr_t End, unsigned Unusual,
+                                         size_t &FramesLeft,
+                                         RootBuffer &Buffer);
+
 private:
+  [[gnu::always_inline]] void stepStackPointer(const Descriptor &Frame) {
+    for (unsigned Left = SavedByCallee & ~Frame.SavedRegisters; Left != 0;
+         Left &= Left - 1) [[unlikely]]
+      Homes[std::countr_zero(Left)] = savedByCallee(std::countr_zero(Left));
+    if (Frame.Flags & Descriptor::UsesFramePointer) [[unlikely]]
+      StackPointer = *home(HostRegisters.FramePointer);
+    StackPointer += Frame.FrameBytes;
+    Callee = &Frame;
+    SavedByCallee = Frame.SavedRegisters;
+  }
+
+  void returnThrough(uintptr_t *Slot) {
+    ReturnAddressSlot = Slot;
+    ReturnAddress = *Slot;
+  }
+
+  uintptr_t *savedByCallee(unsigned Register) const {
+    return slotAt(StackPointer) - Callee->Saves[Register];
+  }
+
   static uintptr_t *applyRareSaves(const frametable::Function &Function,
-                                   uintptr_t *CFA, RegisterHomes &Homes) {
+                                   uintptr_t *CFA, uintptr_t **Homes) {
     for (const frametable::SavedRegister &Saved : Function.Saved)
       Homes[Saved.Register] = CFA - (Saved.BytesBelowCFA / sizeof(uintptr_t));
     return CFA - (Function.ReturnAddressBelowCFA / sizeof(uintptr_t));
@@ -151,8 +183,8 @@ private:
   [[gnu::always_inline]] void visitMasks(const Descriptor &Frame,
                                          Visitor &Visit) const {
     for (uint32_t Left = Frame.RegisterRoots; Left != 0; Left &= Left - 1)
-      Visit.root(Homes[std::countr_zero(Left)]);
-    for (uint64_t Left = Frame.SlotRoots; Left != 0; Left &= Left - 1)
+      Visit.root(home(std::countr_zero(Left)));
+    for (uint64_t Left = Frame.SlotRoots; Left != 0; Left &= Left - 1) [[unlikely]]
       Visit.root(slotAt(StackPointer) + std::countr_zero(Left));
   }
 
@@ -162,7 +194,7 @@ private:
     const Bases From = bases();
     auto Find = [&](frametable::Location L) {
       return L.Base == frametable::Location::Register
-                 ? Homes[L.Offset]
+                 ? home(L.Offset)
                  : slotAt(From[L.Base] + L.Offset);
     };
     // A derived pointer holds its distance while its base moves.
@@ -178,7 +210,10 @@ private:
   uintptr_t ReturnAddress;
   uintptr_t StackPointer;
   uintptr_t *ReturnAddressSlot = nullptr;
-  RegisterHomes &Homes;
+  const Descriptor *Callee = nullptr;
+  /// The registers whose entries in Homes the callee has made stale.
+  unsigned SavedByCallee = 0;
+  uintptr_t **Homes;
   CodeMap::Cache Cache;
 };
 

@@ -52,6 +52,7 @@ struct FrameShape {
   /// Bit I: word I above the stack pointer is a root.
   uint64_t SlotRoots;
   uint32_t RegisterRoots;
+  /// None if it has rare saves.
   uint16_t SavedRegisters;
   uint8_t Flags;
   /// In words below the CFA, like each of Saves.

@@ -88,14 +88,19 @@ uint64_t still_walk_frames(StillFrames *Frames,
   SlotVisitor Visit{*Visitor};
   RegisterHomes Homes{};
   Cursor At(*Frames, Homes);
-  uint64_t Count = 0;
-  for (const Descriptor *Frame = nullptr; (Frame = At.describe()); ++Count) {
-    if (Frame->Flags & Descriptor::HasObjects) [[unlikely]]
+  RootBuffer Buffer; // NOLINT(*-member-init)
+  size_t Countdown = SIZE_MAX;
+  for (const Descriptor *Frame = nullptr; (Frame = At.describe());
+       --Countdown) {
+    if (Frame->Flags & Descriptor::HasObjects)
       visitObjects(*Frame->Rest, At.bases(), Visit);
     At.visitRoots(*Frame, Visit);
     At.step(*Frame);
+    for (uintptr_t *Slot :
+         At.skipPlainFrames(UINTPTR_MAX, 0, Countdown, Buffer))
+      Visit.root(Slot);
   }
-  return Count;
+  return SIZE_MAX - Countdown;
 }
 
 void still_walk_globals(const StillRootVisitor *Visitor) {

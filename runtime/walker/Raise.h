@@ -28,7 +28,7 @@ template <typename DescribeFn>
   while (const Descriptor *Frame = Describe(At)) {
     if (Frame->Handler != 0) {
       for (unsigned I = 0; I < CalleeSavedCount; ++I)
-        Handler.Registers[I] = *At.homes()[I];
+        Handler.Registers[I] = *At.home(I);
       Handler.ReturnAddress = Frame->Handler;
       Handler.StackPointer = At.stackPointer();
       return true;
