@@ -294,7 +294,9 @@ void still_keep_result(StillEntry *entry, void *reference);
 
 /* Non-local jumps ------------------------------------------------------------
  *
- * Managed code calls setjmp and longjmp as leaves. */
+ * Managed code calls setjmp and longjmp as leaves. On Windows the personality
+ * of thunks and entries is still_glue_personality, which hears of native jumps.
+ */
 
 /* Precedes longjmp: leaves the transitions and entries that it will skip. */
 void still_before_longjmp(void *jump_buffer);

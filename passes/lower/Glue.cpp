@@ -87,7 +87,7 @@ void GlueBuilder::forwardAndReturn(const Signature &Theirs, Value *Callee,
   F->setPersonalityFn(cast<Constant>(
       module()
           .getOrInsertFunction(module().getTargetTriple().isOSWindows()
-                                   ? "__gcc_personality_seh0"
+                                   ? "still_glue_personality"
                                    : "__gcc_personality_v0",
                                FunctionType::get(getInt32Ty(), true))
           .getCallee()));

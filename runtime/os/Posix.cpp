@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -222,6 +223,42 @@ uintptr_t jumpTarget(const void *JumpBuffer) {
   };
   return Hidden(JumpBuffer) ^ Hidden(&Known) ^ StackPointer;
 }
+
+#ifdef __GLIBC__
+
+// glibc exports these for old programs' pthread_cleanup_push, and its longjmp
+// still runs their handlers.
+extern "C" {
+void _pthread_cleanup_push(_pthread_cleanup_buffer *, void (*)(void *), void *);
+void _pthread_cleanup_pop(_pthread_cleanup_buffer *, int Execute);
+}
+static_assert(sizeof(JumpWatch) == sizeof(_pthread_cleanup_buffer));
+
+void beginJumpWatch(JumpWatch &Watch, void (*Skipped)(void *), void *Argument) {
+  _pthread_cleanup_push(reinterpret_cast<_pthread_cleanup_buffer *>(&Watch),
+                        Skipped, Argument);
+}
+
+void endJumpWatch(JumpWatch &Watch) {
+  _pthread_cleanup_pop(reinterpret_cast<_pthread_cleanup_buffer *>(&Watch), 0);
+}
+
+void *exchangeJumpWatches(void *Next) {
+  _pthread_cleanup_buffer Probe{};
+  _pthread_cleanup_push(&Probe, [](void *) {}, nullptr);
+  void *Previous =
+      std::exchange(Probe.__prev, static_cast<_pthread_cleanup_buffer *>(Next));
+  _pthread_cleanup_pop(&Probe, 0);
+  return Previous;
+}
+
+#else
+
+void beginJumpWatch(JumpWatch &, void (*)(void *), void *) {}
+void endJumpWatch(JumpWatch &) {}
+void *exchangeJumpWatches(void *) { return nullptr; }
+
+#endif
 
 std::optional<std::string> outputOf(const std::vector<std::string> &Command) {
   std::vector<char *> Words;

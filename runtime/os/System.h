@@ -115,6 +115,16 @@ void removeFaultStack(void *Memory);
 /// The stack pointer that longjmp will restore from \p JumpBuffer.
 uintptr_t jumpTarget(const void *JumpBuffer);
 
+/// Lives in a frame. Where the C library can, it calls \p Skipped, and ends the
+/// watch, before a longjmp or pthread_exit leaves that frame. Watches nest.
+struct JumpWatch {
+  void *Private[4];
+};
+void beginJumpWatch(JumpWatch &Watch, void (*Skipped)(void *), void *Argument);
+void endJumpWatch(JumpWatch &Watch);
+/// Swaps the thread's watches for those of another stack. A new one has null.
+void *exchangeJumpWatches(void *Next);
+
 struct CodeOrigin {
   std::string File;
   /// As that file's symbol table counts addresses.

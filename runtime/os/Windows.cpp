@@ -179,6 +179,12 @@ uintptr_t jumpTarget(const void *JumpBuffer) {
   return static_cast<const _JUMP_BUFFER *>(JumpBuffer)->Rsp;
 }
 
+// A jump unwinds here, and so tells each frame's personality instead.
+void beginJumpWatch(JumpWatch & /*Watch*/, void (* /*Skipped*/)(void *),
+                    void * /*Argument*/) {}
+void endJumpWatch(JumpWatch & /*Watch*/) {}
+void *exchangeJumpWatches(void * /*Next*/) { return nullptr; }
+
 std::optional<CodeOrigin> codeOrigin(uintptr_t Address) {
   HMODULE Image = nullptr;
   if (!GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |

@@ -1,6 +1,6 @@
 target_sources(stillpoint_objects PRIVATE
-  Backtrace.cpp Modules.cpp Overflow.cpp Phase.cpp Raise.cpp Spawn.cpp Stack.cpp
-  StackScan.cpp Thread.cpp Transitions.cpp Watermark.cpp World.cpp)
+  Backtrace.cpp Jumps.cpp Modules.cpp Overflow.cpp Phase.cpp Raise.cpp Spawn.cpp
+  Stack.cpp StackScan.cpp Thread.cpp Transitions.cpp Watermark.cpp World.cpp)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   target_sources(stillpoint_objects PRIVATE Stubs-aarch64.S)
 else()

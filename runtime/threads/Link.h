@@ -5,6 +5,7 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_LINK_H
 #define STILLPOINT_RUNTIME_THREADS_LINK_H
 
+#include "os/System.h"
 #include "walker/Cursor.h"
 
 #include <stillpoint/contract.h>
@@ -36,6 +37,9 @@ struct Link {
     KindMask = 15,
     /// KeptEnd is valid.
     HasKept = 16,
+    /// An entry's, before and after its first native call: see Jumps.h.
+    Unwatched = 32,
+    Watched = 64,
   };
 
   Kind kind() const { return static_cast<Kind>(Bits & KindMask); }
@@ -65,7 +69,11 @@ struct StubExit : Link {
   walker::CallState<walker::RegisterCount> *Caller;
 };
 
-static_assert(sizeof(Link) <= sizeof(StillEntry));
+/// A StillEntry.
+struct EntryLink : Link {
+  os::JumpWatch Watch;
+};
+static_assert(sizeof(EntryLink) <= sizeof(StillEntry));
 
 } // namespace stillpoint
 

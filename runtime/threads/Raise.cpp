@@ -1,5 +1,6 @@
 // Exceptions that unwind by the frametable.
 #include "threads/Backtrace.h"
+#include "threads/Jumps.h"
 #include "threads/Segment.h"
 #include "threads/Stubs.h"
 #include "threads/Thread.h"
@@ -77,6 +78,8 @@ bool hasHandler(const Stack &Suspended) {
     walker::RegisterHomes Homes{};
     RaiseState Handler{};
     if (findHandlerUpTo(cursorAt(*L, Homes), segmentEnd(*L), Handler)) {
+      for (Link *Left = First; Left != L; Left = Left->Previous)
+        stopWatching(*Left);
       Self.setLink(L->Previous);
       Self.managed = 1;
       still_jump_to_handler(&Handler);

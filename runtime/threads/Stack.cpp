@@ -52,6 +52,7 @@ Stack::~Stack() {
 void Stack::abandonFrames() {
   Innermost = nullptr;
   ShadowFrames = nullptr;
+  JumpWatches = nullptr;
   ObjectFrames.clear();
   Kept.clear();
   KeptByOutermost = 0;

@@ -87,6 +87,7 @@ private:
   /// Current while the stack is suspended or the world is stopped.
   Link *Innermost = nullptr;
   StillShadowFrame *ShadowFrames = nullptr;
+  void *JumpWatches = nullptr;
   uintptr_t Top = 0;
   /// It has run since it was last settled.
   bool Changed = false;

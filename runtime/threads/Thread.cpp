@@ -113,6 +113,7 @@ void Thread::interrupt() {
 void Thread::switchStack(Stack &Next) {
   Current->Innermost = link();
   Current->ShadowFrames = std::exchange(shadow_frames, Next.ShadowFrames);
+  Current->JumpWatches = os::exchangeJumpWatches(Next.JumpWatches);
   Current->markChanged();
   Current = &Next;
   setLink(Next.Innermost);

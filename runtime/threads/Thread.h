@@ -89,6 +89,14 @@ public:
     transition = reinterpret_cast<StillTransition *>(Innermost);
   }
 
+  /// Goes back to the native code that made \p Entry.
+  void leaveEntry(const Link &Entry) {
+    managed = 0;
+    setLink(Entry.Previous);
+    if (Entry.kind() == Link::EntryFromNative)
+      stopRunning();
+  }
+
   /// From Running to Native, and from any other status to Running.
   void stopRunning() {
     State.store(Status::Native, std::memory_order_release);

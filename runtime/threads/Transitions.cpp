@@ -1,4 +1,5 @@
 // The ways between managed code and everything else: see contract.h.
+#include "threads/Jumps.h"
 #include "threads/Overflow.h"
 #include "threads/Stubs.h"
 #include "threads/Thread.h"
@@ -33,23 +34,6 @@ private:
   uintptr_t WasManaged;
 };
 
-/// Drops the links of the frames below \p StackPointer, and returns the
-/// youngest link that says what kind of code is there.
-Link *leaveLinksBelow(Thread &Self, uintptr_t StackPointer) {
-  os::StackBounds Bounds = Self.stack().bounds();
-  if (Self.stack().Outer &&
-      (StackPointer < Bounds.Low || StackPointer > Bounds.High))
-    fatal("longjmp cannot leave still_run_on_stack; raise or throw instead");
-  Link *Youngest = Self.link();
-  while (Youngest && Youngest->address() < StackPointer)
-    Youngest = Youngest->Previous;
-  Self.setLink(Youngest);
-  Self.dropShadowFramesBelow(StackPointer);
-  while (Youngest && Youngest->kind() == Link::Catch)
-    Youngest = Youngest->Previous;
-  return Youngest;
-}
-
 } // namespace
 } // namespace stillpoint
 
@@ -82,6 +66,7 @@ void still_enter_native(StillTransition *Transition, void *FramePointer,
                         uint32_t Kind) {
   Thread &Self = Thread::current();
   auto &Exit = *reinterpret_cast<ThunkExit *>(Transition);
+  watchForJumps(Self.link());
   Exit.Previous = Self.link();
   Exit.Bits = Kind;
   Exit.ReturnAddress = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
@@ -107,9 +92,9 @@ void still_enter_managed(StillEntry *Record) {
   if (Self.isWaiting()) [[unlikely]] {
     Entry.Bits = Link::EntryFromWait;
   } else {
-    Entry.Bits = Link::EntryFromRunning;
+    Entry.Bits = Link::EntryFromRunning | Link::Unwatched;
     if (!Self.isRunning()) {
-      Entry.Bits = Link::EntryFromNative;
+      Entry.Bits = Link::EntryFromNative | Link::Unwatched;
       Self.attachOrStart();
     }
     Entry.Previous = Self.link();
@@ -121,38 +106,20 @@ void still_enter_managed(StillEntry *Record) {
 void still_leave_managed(StillEntry *Record) {
   Thread &Self = Thread::current();
   auto &Entry = *reinterpret_cast<Link *>(Record);
-  Self.managed = 0;
-  if (Entry.Bits == Link::EntryFromWait) [[unlikely]]
+  if (Entry.kind() == Link::EntryFromWait) [[unlikely]] {
+    Self.managed = 0;
     return;
-  Self.setLink(Entry.Previous);
-  if (Entry.Bits == Link::EntryFromNative)
-    Self.stopRunning();
+  }
+  stopWatching(Entry);
+  Self.leaveEntry(Entry);
 }
 
 void still_keep_result(StillEntry *Record, void *Reference) {
   auto &Entry = *reinterpret_cast<Link *>(Record);
   // Code that stays running looks after its own references.
-  if (Reference && Entry.Bits == Link::EntryFromNative)
+  if (Reference && Entry.kind() == Link::EntryFromNative)
     Thread::current().stack().keepResult(
         Entry.Previous, reinterpret_cast<uintptr_t>(Reference));
-}
-
-void still_before_longjmp(void *JumpBuffer) {
-  Thread &Self = Thread::current();
-  Link *Target = leaveLinksBelow(Self, os::jumpTarget(JumpBuffer));
-  Link::Kind Kind = Target ? Target->kind() : Link::Native;
-  Self.managed =
-      Kind == Link::EntryFromNative || Kind == Link::EntryFromRunning;
-  if (Kind == Link::Native || Kind == Link::BlockingScope)
-    Self.stopRunning();
-}
-
-void still_after_longjmp(void *StackPointer) {
-  Thread &Self = Thread::current();
-  if (!Self.isRunning())
-    Self.startRunning();
-  leaveLinksBelow(Self, reinterpret_cast<uintptr_t>(StackPointer));
-  Self.managed = 1;
 }
 
 void still_run_cooperative(void (*Body)(void *), void *Argument) {

@@ -8,6 +8,7 @@
 
 void native_call(void (*hook)(void));
 void native_longjmp(jmp_buf target, void (*hook)(void));
+void native_protect(void (*body)(jmp_buf), void (*after)(void));
 int native_setjmp(void (*body)(jmp_buf));
 
 static jmp_buf handler;
@@ -84,6 +85,27 @@ static void to_native_code(void) {
   EXPECT(kept->value == 1);
 }
 
+static void *native_target;
+static void have_native_jump(void) {
+  Ref held = box(2);
+  native_longjmp(native_target, collect);
+  EXPECT(!held);
+}
+static void have_native_jump_from_below(jmp_buf target) {
+  Ref held = box(3);
+  native_target = target;
+  native_call(have_native_jump);
+  EXPECT(!held);
+}
+
+static void between_native_frames(void) {
+  Ref kept = box(1);
+  for (int round = 0; round < 3; ++round)
+    native_protect(have_native_jump_from_below, collect);
+  collect();
+  EXPECT(kept->value == 1);
+}
+
 static void exit_thread(void) {
   Ref held = box(5);
   collect();
@@ -129,5 +151,6 @@ int main(int argc, char **argv) {
   CASE(over_native_frames);
   CASE(from_native_code);
   CASE(to_native_code);
+  CASE(between_native_frames);
   CASE(with_pthread_exit);
 }
