@@ -12,7 +12,8 @@ file(CONFIGURE OUTPUT Library.inc CONTENT "@cases@" @ONLY)
 
 add_library(stillpoint_mlc STATIC
   Context.cpp Lexer.cpp Parser.cpp Format.cpp
-  Types.cpp TypeStructures.cpp TypeExpressions.cpp Library.cpp
+  Types.cpp TypeStructures.cpp TypeDefinitions.cpp TypeExpressions.cpp
+  Library.cpp
   Core.cpp Lower.cpp Match.cpp Externals.cpp Structural.cpp
   Specialize.cpp Unpack.cpp TailCons.cpp Layout.cpp
   Emit.cpp EmitData.cpp EmitPrimitives.cpp Compile.cpp)

@@ -5,9 +5,7 @@
 namespace still::ml::core {
 
 bool Ty::hasMutableField() const {
-  return is(TypeDecl::Record) &&
-         llvm::any_of(Decl->Constructors[0]->Fields,
-                      [](const Field &F) { return F.Mutable; });
+  return is(TypeDecl::Record) && Decl->Constructors[0]->hasMutableField();
 }
 
 TypeTable::TypeTable(Context &C, const Builtins &Builtin)

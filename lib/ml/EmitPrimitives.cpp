@@ -77,7 +77,9 @@ llvm::Value *Emitter::arithmetic(Primitive Op, llvm::Value *X, llvm::Value *Y) {
   case Primitive::FloatOfInt:
     return B.CreateSIToFP(half(X), B.getDoubleTy());
   case Primitive::IntOfFloat:
-    return twice(B.CreateFreeze(B.CreateFPToSI(X, Word)));
+    // Out of range, the processor's answer is zero once it is doubled.
+    X = B.CreateFPToSI(X, Word);
+    return llvm::isa<llvm::PoisonValue>(X) ? word(0) : twice(B.CreateFreeze(X));
   case Primitive::FloatHigh:
     return twice(B.CreateLShr(B.CreateBitCast(X, Word), 32));
   case Primitive::FloatLow:

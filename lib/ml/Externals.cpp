@@ -183,6 +183,11 @@ Term *Lowering::describeAll(ArrayRef<Term *> Values, Ty *Type) {
     else if (V->Type == Types.Float || V->Type == Types.String)
       Text = library("Printexc", V->Type == Types.Float ? "_float" : "_string",
                      V, Types.String);
+    else if (V->Type->is(TypeDecl::Variant))
+      for (auto [Ctor, Tag] : llvm::enumerate(tagsOf(V->Type)))
+        if (Types.constructors(V->Type)[Ctor].empty())
+          Text = ifIs(V, static_cast<int64_t>(Ctor), string(C.save(Twine(Tag))),
+                      Text);
     List = construct(Type, 1, {Text, List});
   }
   return List;

@@ -12,14 +12,19 @@ using syntax::Pattern;
 Program Lowering::run() {
   Result.Main = C.make<Function>({.Name = "ml.main", .Result = Types.Unit});
   Result.Main->Body = library("Startup", "main", unit(), Types.Unit);
+  SmallVector<const Definition *> MustRun;
   // The work may load library modules, which bring more definitions.
   for (size_t Next = 0; !C.failed();) {
     if (Next != Front.Definitions.size()) {
-      if (const Definition *D = Front.Definitions[Next++]; !D->OfValues)
+      if (const Definition *D = Front.Definitions[Next++]; !D->hasInstances())
         defineGlobal(*D, nullptr);
+      else if (!D->OfValues)
+        MustRun.push_back(D);
     } else if (!Work.empty()) {
       Work.front()();
       Work.pop_front();
+    } else if (!MustRun.empty()) {
+      ensureInstance(*MustRun.pop_back_val());
     } else {
       break;
     }
@@ -45,19 +50,23 @@ static void findArguments(Type *Scheme, Ty *T, TypeTable::Bindings &Found) {
 Term *Lowering::variable(const Value &V, Ty *Type) {
   if (V.External)
     return external(V, Type, {});
-  if (!V.Definition || !V.Definition->OfValues) {
+  if (!V.Definition || !V.Definition->hasInstances()) {
     if (!V.Definition || !V.Definition->Order)
       return Variables.lookup(&V);
     Var *&Global = Globals[&V];
     return use(Global ? Global : Global = C.make<Var>({V.Name, Type, true}));
   }
   const Definition &D = *V.Definition;
-  Copies &All = Instances[&D];
-  if (All.Current)
-    return use((*All.Current)[V.Index]);
-
+  if (const std::vector<Var *> *Current = Instances[&D].Current)
+    return use((*Current)[V.Index]);
   TypeTable::Bindings Found;
   findArguments(V.Ty, Type, Found);
+  return use(instance(D, Found)[V.Index]);
+}
+
+const std::vector<Var *> &Lowering::instance(const Definition &D,
+                                             const TypeTable::Bindings &Found) {
+  Copies &All = Instances[&D];
   std::vector<Ty *> Arguments;
   Arguments.reserve(D.Generics.size());
   for (ml::Type *Generic : D.Generics)
@@ -72,16 +81,28 @@ Term *Lowering::variable(const Value &V, Ty *Type) {
     if (D.Order)
       Work.emplace_back([this, &D, Arguments] { defineGlobal(D, &Arguments); });
   }
-  return use(It->second[V.Index]);
+  return It->second;
 }
 
-/// Body, with one copy of a definition of values.
+/// A definition that may have an effect runs even if nothing uses it.
+void Lowering::ensureInstance(const Definition &D) {
+  if (!D.OfValues && Instances[&D].InOrder.empty())
+    instance(D, TypeTable::Bindings());
+}
+
+/// Body, with one instance of a definition. One that may have an effect runs
+/// only for its first instance, from which the others are converted.
 Term *Lowering::define(const Definition &D, const std::vector<Ty *> &Arguments,
                        Term *Body) {
   for (auto [Generic, Argument] : llvm::zip(D.Generics, Arguments))
     TypeArguments[Generic] = Argument;
   Copies &All = Instances[&D];
   const std::vector<Var *> &Vars = All.Known[Arguments];
+  if (!D.OfValues && Arguments != All.InOrder[0]) {
+    for (auto [V, Original] : llvm::zip(Vars, All.Known[All.InOrder[0]]))
+      Body = let(V, convert(use(Original), V->Type), Body);
+    return Body;
+  }
   SaveAndRestore Inside(All.Current, &Vars);
   const Case &First = D.Bindings[0];
   return First.Lhs->isVariable() && First.Body->Kind == Expr::Function
@@ -123,14 +144,25 @@ Term *Lowering::defineCyclic(const Definition &D,
     if (E.Kind == Expr::Function || C.failed())
       continue;
     Self->Type->HasIdentity = true;
-    Term *Empty = construct(Self->Type, E.Ctor ? E.Ctor->Index : 0);
-    Empty->Unfinished = true;
     Var *Built = var(Self->Type);
-    for (auto [I, Type] :
-         llvm::enumerate(Types.constructors(Self->Type)[Empty->Ctor])) {
-      Empty->Args.push_back(prim(Primitive::Zero, Type, {}));
-      Term *Part = field(use(Built), Empty->Ctor, I);
-      T = let(nullptr, setField(use(Self), Empty->Ctor, I, Part), T);
+    Term *Empty = nullptr;
+    if (E.Kind == Expr::Array) {
+      Term *Size = integer(std::ssize(E.Args)), *Start = integer(0);
+      Empty = prim(Primitive::Create, Self->Type, Size);
+      T = let(nullptr,
+              prim(Primitive::Blit, Types.Unit,
+                   {use(Built), Start, use(Self), Start, Size}),
+              T);
+    } else {
+      Empty =
+          construct(Self->Type, E.Ctor ? E.Ctor->Index : E.Kind == Expr::List);
+      Empty->Unfinished = true;
+      for (auto [I, Type] :
+           llvm::enumerate(Types.constructors(Self->Type)[Empty->Ctor])) {
+        Empty->Args.push_back(prim(Primitive::Zero, Type, {}));
+        Term *Part = field(use(Built), Empty->Ctor, I);
+        T = let(nullptr, setField(use(Self), Empty->Ctor, I, Part), T);
+      }
     }
     T = let(Built, lower(E), T);
     Objects.emplace_back(Self, Empty);
@@ -174,12 +206,14 @@ Term *Lowering::lowerLet(ArrayRef<Definition *> Rest, const Expr &Body) {
   auto Continue = [&] { return lowerLet(Rest.drop_front(), Body); };
   if (!D.OfValues && D.Recursive)
     return defineCyclic(D, Continue);
-  if (!D.OfValues)
+  if (!D.hasInstances())
     return bindPattern(*D.Bindings[0].Lhs, lower(*D.Bindings[0].Body),
                        typeOf(Body.Ty), Continue);
   // The uses come first, since they say which copies to make.
   Term *T = Continue();
-  for (const std::vector<Ty *> &Arguments : Instances[&D].InOrder)
+  ensureInstance(D);
+  for (const std::vector<Ty *> &Arguments :
+       llvm::reverse(Instances[&D].InOrder))
     T = define(D, Arguments, T);
   Instances.erase(&D);
   return T;

@@ -32,6 +32,12 @@ public:
   /// also give 2, for NaN.
   enum Relation : uint8_t { Equal, Compare, PartialCompare };
   Term *relate(Relation R, Term *A, Term *B);
+  /// Subject, as a value of another type that the typer has shown it to have.
+  Term *convert(Term *Subject, Ty *To);
+
+  /// Externals.cpp. Calls a function of the library.
+  Term *library(StringRef Module, StringRef Name, ArrayRef<Term *> Args,
+                Ty *Result);
 
   /// What each variable of the source stands for in the copy being made.
   llvm::DenseMap<const Value *, Term *> Variables;
@@ -48,6 +54,9 @@ private:
 
   // Lower.cpp
   Term *variable(const Value &V, Ty *Type);
+  const std::vector<Var *> &instance(const Definition &D,
+                                     const TypeTable::Bindings &Found);
+  void ensureInstance(const Definition &D);
   Term *define(const Definition &D, const std::vector<Ty *> &Arguments,
                Term *Body);
   std::vector<Var *> variablesOf(const Definition &D);
@@ -76,8 +85,6 @@ private:
   Term *basic(const syntax::Item &I, Ty *Result, ArrayRef<Term *> Args);
   Term *describe(StringRef Name, Term *Subject, Ty *Result);
   Term *describeAll(ArrayRef<Term *> Values, Ty *Result);
-  Term *library(StringRef Module, StringRef Name, ArrayRef<Term *> Args,
-                Ty *Result);
 
   // Structural.cpp
   Term *derived(unsigned Operation, Ty *Subject, ArrayRef<Ty *> Signature,
@@ -87,9 +94,12 @@ private:
   Term *eachConstructor(Term *Subject,
                         llvm::function_ref<Term *(unsigned)> Arm);
   SmallVector<Term *> fieldsOf(Term *Object, unsigned Ctor);
+  Term *converter(Ty *From, Ty *To);
+  Term *convertParts(Term *Subject, Ty *To);
   Term *hash(Term *Subject);
   Term *hashWalker(Ty *T);
   Term *hashLevel(Term *State, Term *Depth, Term *Subject);
+  std::vector<int64_t> tagsOf(Ty *T);
   bool isScalar(Ty *T);
 
   Typer &Front;

@@ -78,15 +78,15 @@ private:
       for (const Value *V : llvm::make_first_range(Uses[0].second))
         Hole->Args.push_back(L.Variables[V]);
     }
-    for (auto [V, Subject] : Uses[0].second)
+    for (const Value *V : llvm::make_first_range(Uses[0].second))
       L.Variables[V] =
-          L.use(Params.emplace_back(L.var(Subject->Type, V->Name)));
+          L.use(Params.emplace_back(L.var(L.Variables[V]->Type, V->Name)));
     return L.join(Label, Params, Tree, Body());
   }
 
   void bind(const Bindings &Bound) {
     for (auto [V, Subject] : Bound)
-      L.Variables[V] = Subject;
+      L.Variables[V] = L.convert(Subject, L.typeOf(V->Ty));
   }
 
   Term *compile(ArrayRef<Row> Rows, Var *Fail) {
@@ -223,10 +223,13 @@ private:
       auto &[Name, Load] = Parts[I];
       if (Name)
         return Name;
-      Load = Sample->Kind == Pattern::Array
-                 ? L.prim(Primitive::Get, Subject->Type->Args[0],
-                          {Subject, L.integer(I)})
-                 : L.field(Subject, Sample->Ctor ? Sample->Ctor->Index : 0, I);
+      if (Sample->Kind == Pattern::Array)
+        Load = L.prim(Primitive::Get, Subject->Type->Args[0],
+                      {Subject, L.integer(I)});
+      else if (Sample->Kind == Pattern::Lazy)
+        Load = L.library("Lazy", "force", Subject, Subject->Type->Args[0]);
+      else
+        Load = L.field(Subject, Sample->Ctor ? Sample->Ctor->Index : 0, I);
       return Name = L.use(L.var(Load->Type));
     };
     std::vector<Row> Rows;
@@ -234,7 +237,7 @@ private:
       Row &R = Rows.emplace_back(Splits[Member].second);
       if (const Pattern *P = Splits[Member].first)
         for (size_t I = P->Args.size(); I-- != 0;)
-          if (P->Args[I]->Kind != Pattern::Any)
+          if (P->Args[I]->Kind != Pattern::Any || P->Kind == Pattern::Lazy)
             R.add(Part(I), P->Args[I]);
     }
     Term *T = compile(Rows, Fail);

@@ -50,6 +50,10 @@ bool isPrefixOperator(const Token &T) {
          StringRef("!~?").contains(T.Text.front());
 }
 
+StringRef closerOf(const Token &T) {
+  return T.is("(") ? ")" : T.is("[") ? "]" : T.is("{") ? "}" : "";
+}
+
 /// Such as `let*`, if Keyword is "let".
 bool isBindingOperator(const Token &T, StringRef Keyword) {
   return T.Kind == Token::Symbol && T.Text.starts_with(Keyword) &&
@@ -71,7 +75,6 @@ StringRef foreignConstruct(const Token &T) {
       .Case("constraint", "type constraints")
       .Case("private", "private types")
       .Cases({"..", "+="}, "extensible variants")
-      .Case("lazy", "lazy patterns")
       .Default("");
 }
 
@@ -146,8 +149,14 @@ private:
     const Token &T = take();
     return {T.loc(), T.Text};
   }
+  /// At the `.%(` of `a.%(i)`, that many tokens ahead.
+  bool atIndexOperator(size_t Ahead) const {
+    return peek(Ahead).is(".") && peek(Ahead + 1).Kind == Token::Symbol &&
+           StringRef("!$%&*+-/=>?@^|").contains(peek(Ahead + 1).Text[0]) &&
+           !closerOf(peek(Ahead + 2)).empty();
+  }
   bool atValueName() const {
-    return peek().Kind == Token::Lowercase ||
+    return peek().Kind == Token::Lowercase || (at("(") && atIndexOperator(1)) ||
            (at("(") && peek(2).is(")") &&
             (precedenceOf(peek(1)) != NotInfix || isPrefixOperator(peek(1)) ||
              isBindingOperator(peek(1), "let") ||
@@ -156,8 +165,22 @@ private:
   Path valueName() {
     if (!atValueName() || !accept("("))
       return name(Token::Lowercase);
-    Path Name = name(Token::Symbol);
-    take();
+    Path Name{peek().loc()};
+    if (atIndexOperator(0)) {
+      StringRef Closer = closerOf(peek(2));
+      Name.Name = indexOperator();
+      expect(Closer);
+      Name.Name = C.save(Name.Name + (accept("<-") ? "<-" : ""));
+    } else {
+      Name.Name = take().Text;
+    }
+    expect(")");
+    return Name;
+  }
+  StringRef indexOperator() {
+    StringRef Name =
+        C.save("." + peek(1).Text + peek(2).Text + closerOf(peek(2)));
+    Next += 3;
     return Name;
   }
   /// The A.B. of A.B.c
@@ -202,13 +225,14 @@ private:
   Expr *application();
   Expr *projection();
   Expr *atom();
+  Expr *sourcePlace();
   Expr *qualified();
   Expr *record();
   Expr *annotated(Expr *E, TypeExpr *Annotation);
   Expr *functionBody(StringRef Separator);
   bool atAtom() const;
   std::vector<Case> cases();
-  Case binding();
+  Case binding(bool MayPun = false);
   std::vector<Definition *> definitions();
 
   std::vector<Item *> items();
@@ -234,6 +258,7 @@ TypeExpr *Parser::type() {
   TypeExpr *T = Factors.size() == 1
                     ? Factors[0]
                     : C.make<TypeExpr>({TypeExpr::Tuple, Place, Factors});
+  refuseIf(at("as"), "type aliases by 'as'");
   return accept("->") ? C.make<TypeExpr>({TypeExpr::Arrow, Place, {T, type()}})
                       : T;
 }
@@ -305,6 +330,8 @@ Pattern *Parser::constructorPattern() {
   Context::Nested Level(C, B.Loc);
   if (accept("exception"))
     return B.pattern(Pattern::Exception, {constructorPattern()});
+  if (accept("lazy"))
+    return B.pattern(Pattern::Lazy, {simplePattern()});
   refuseIf(peek().Text == "effect" && peek(1).Kind != Token::Symbol,
            "effect handlers");
   bool IsNamed = peek().Kind == Token::Capitalized;
@@ -315,7 +342,7 @@ Pattern *Parser::constructorPattern() {
 }
 
 bool Parser::atSimplePattern() const {
-  return atAny({"(", "[", "[|", "{", "_", "true", "false", "-"}) ||
+  return atAny({"(", "[", "[|", "{", "_", "true", "false", "-", "+", "lazy"}) ||
          (peek().Kind != Token::Symbol && peek().Kind != Token::End);
 }
 
@@ -347,8 +374,8 @@ Pattern *Parser::simplePattern() {
   }
   if (atAny({"true", "false"}))
     return B.pattern(Pattern::Construct, {}, take().Text);
-  bool Negative =
-      peek(1).Kind == Token::Constant && isNumber(peek(1).Value) && accept("-");
+  bool Negative = peek(1).Kind == Token::Constant && isNumber(peek(1).Value) &&
+                  !accept("+") && accept("-");
   if (peek().Kind == Token::Constant) {
     Pattern *P = B.pattern(Pattern::Constant);
     P->Const = Negative ? negated(take().Value) : take().Value;
@@ -452,12 +479,12 @@ Expr *Parser::combine(const Token &Operator, Expr *Left, Expr *Right) {
     return B.call(Name, {Left, Right});
   if (Left->Kind == Expr::Field)
     Left->Kind = Expr::SetField;
-  else if (Left->Kind == Expr::Apply && Left->Name.Name == ".(")
-    Left->Args[0]->Name.Name = "set";
+  else if (Left->Kind == Expr::Apply && !Left->Name.Name.empty() &&
+           Left->Name.Name != "lazy")
+    Left->Args[0]->Name.Name = std::exchange(Left->Name.Name, {});
   else
     C.error(Name.Loc, "syntax error: '<-' needs a field or an array element");
   Left->Args.push_back(Right);
-  Left->Name.Name.consume_front(".(");
   return Left;
 }
 
@@ -517,10 +544,10 @@ Expr *Parser::let() {
 Expr *Parser::letOperator() {
   Builder B = here();
   Path Operator = name(Token::Symbol);
-  Case All = binding();
+  Case All = binding(true);
   while (isBindingOperator(peek(), "and")) {
     Path And = name(Token::Symbol);
-    Case Next = binding();
+    Case Next = binding(true);
     All.Lhs = B.pattern(Pattern::Tuple, {All.Lhs, Next.Lhs});
     All.Body = B.call(And, {All.Body, Next.Body});
   }
@@ -528,11 +555,13 @@ Expr *Parser::letOperator() {
   return B.call(Operator, {All.Body, B.function({All.Lhs}, sequence())});
 }
 
-Case Parser::binding() {
+Case Parser::binding(bool MayPun) {
   size_t Start = Next;
   Builder B = here();
   if (atValueName()) {
     Pattern *Name = B.bind(valueName().Name);
+    if (MayPun && (at("in") || isBindingOperator(peek(), "and")))
+      return Case{Name, nullptr, B.variable(Name->Name.Name)};
     if (!atAny({",", "::", "as", "|"}))
       return Case{Name, nullptr, functionBody("=")};
     Next = Start;
@@ -661,10 +690,20 @@ Expr *Parser::application() {
   return Parts.size() == 1 ? Head : B.expr(Expr::Apply, Parts);
 }
 
+/// An index is a call whose own name is the function for a `<-` that may
+/// follow.
 Expr *Parser::projection() {
   Builder B = here();
   Expr *E = atom();
-  while (accept(".")) {
+  while (at(".")) {
+    if (atIndexOperator(0)) {
+      StringRef Closer = closerOf(peek(2)), Name = indexOperator();
+      E = B.call({B.Loc, Name}, {E, sequence()});
+      E->Name.Name = C.save(Name + "<-");
+      expect(Closer);
+      continue;
+    }
+    take();
     refuseIf(at("{"), "bigarrays");
     if (!atAny({"(", "["})) {
       E = B.named(Expr::Field, path(Token::Lowercase), {E});
@@ -672,7 +711,7 @@ Expr *Parser::projection() {
     }
     bool IsArray = take().is("(");
     E = B.call({B.Loc, "get", {IsArray ? "Array" : "String"}}, {E, sequence()});
-    E->Name.Name = IsArray ? ".(" : ""; // For a `<-` that may follow.
+    E->Name.Name = IsArray ? "set" : "";
     expect(IsArray ? ")" : "]");
   }
   return E;
@@ -682,6 +721,8 @@ Expr *Parser::atom() {
   Builder B = here();
   if (peek().Kind == Token::Constant)
     return B.constant(take().Value);
+  if (Expr *Place = sourcePlace())
+    return Place;
   if (atValueName())
     return B.variable(valueName().Name);
   if (peek().Kind == Token::Capitalized)
@@ -710,6 +751,22 @@ Expr *Parser::atom() {
     return record();
   expected("an expression");
   return B.unit();
+}
+
+/// `__LINE__` and its kin, or else null.
+Expr *Parser::sourcePlace() {
+  StringRef Name = peek().Text;
+  if (!llvm::is_contained({"__FILE__", "__LINE__", "__LOC__"}, Name))
+    return nullptr;
+  Builder B = here();
+  auto [File, Line, Column] = C.position(take().loc());
+  if (Name == "__LINE__")
+    return B.constant({.Integer = Line});
+  if (Name == "__LOC__")
+    File =
+        C.save("File \"" + File + "\", line " + Twine(Line) + ", characters " +
+               Twine(Column - 1) + "-" + Twine(Column - 1 + Name.size()));
+  return B.constant({.Kind = Literal::String, .Text = File});
 }
 
 /// A constructor, a value of a module, or a local open.
@@ -810,7 +867,7 @@ Item *Parser::item() {
     I.Kind = Item::Module;
     refuseIf(at("type"), "module signatures");
     refuseIf(at("rec"), "recursive modules");
-    I.Name = name(Token::Capitalized);
+    I.Name = name(at("_") ? Token::Symbol : Token::Capitalized);
     refuseIf(at("("), "functors");
     refuseIf(at(":"), "module signatures");
     expect("=");
@@ -852,7 +909,7 @@ TypeSpec Parser::typeSpec() {
   Spec.Name = name(Token::Lowercase);
   if (!accept("="))
     return Spec;
-  if (!atAny({"{", "|"}) &&
+  if (!atAny({"{", "|"}) && !(at("[") && peek(1).is("]")) &&
       (peek().Kind != Token::Capitalized || peek(1).is("."))) {
     Spec.Manifest = type();
     if (!accept("="))
@@ -869,6 +926,8 @@ TypeSpec Parser::typeSpec() {
 }
 
 ConstructorSpec Parser::constructorSpec() {
+  refuseIf(atAny({"[", "(", "true", "false"}),
+           "new meanings for built-in constructors");
   ConstructorSpec Spec{name(Token::Capitalized)};
   refuseIf(at(":"), "GADTs");
   if (!accept("of"))

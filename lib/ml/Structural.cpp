@@ -1,5 +1,6 @@
-// Equality, comparison and hashing, written out for each type that needs them.
-// What does not depend on a type's constructors is in stdlib/structural.ml.
+// Equality, comparison, hashing and conversion, written out for each type that
+// needs them. What does not depend on a type's constructors is in
+// stdlib/structural.ml.
 #include "ml/Lower.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -23,7 +24,7 @@ Term *Lowering::derived(unsigned Operation, Ty *Subject,
   Ty *Type = Signature.back();
   for (Ty *Param : llvm::reverse(Signature.drop_back()))
     Type = Types.arrow(Param, Type);
-  const char *Names[] = {"equal.", "compare.", "order.", "hash."};
+  const char *Names[] = {"equal.", "compare.", "order.", "hash.", "convert."};
   Self =
       C.make<Var>({C.save(Names[Operation] + Subject->Decl->Name), Type, true});
   Function *F = newFunction(Self, Signature.size() - 1);
@@ -63,7 +64,8 @@ SmallVector<Term *> Lowering::fieldsOf(Term *Object, unsigned Ctor) {
 }
 
 /// OCaml numbers constructors with and without fields separately.
-static std::vector<int64_t> tagsOf(const std::deque<std::vector<Ty *>> &Ctors) {
+std::vector<int64_t> Lowering::tagsOf(Ty *T) {
+  const auto &Ctors = Types.constructors(T);
   int64_t Next[2] = {0, 0};
   std::vector<int64_t> Tags;
   Tags.reserve(Ctors.size());
@@ -176,7 +178,7 @@ Term *Lowering::hashLevel(Term *State, Term *Depth, Term *Subject) {
   if (T->is(TypeDecl::Arrow) || T->is(TypeDecl::Abstract))
     return Visit("visit_int", integer(0));
 
-  std::vector<int64_t> Tags = tagsOf(Types.constructors(T));
+  std::vector<int64_t> Tags = tagsOf(T);
   return eachConstructor(Subject, [&](unsigned Ctor) {
     SmallVector<Term *> Fields = fieldsOf(Subject, Ctor);
     if (Fields.empty())
@@ -195,6 +197,40 @@ Term *Lowering::hashLevel(Term *State, Term *Depth, Term *Subject) {
     Term *Header = integer(std::ssize(Fields) << 10 | Tags[Ctor]);
     return AllFloats ? Walked
                      : ifIs(Depth, 0, Visit("visit_header", Header), Walked);
+  });
+}
+
+// Conversion -----------------------------------------------------------------
+//
+// `None` is both an `int option` and a `string option`, but each type has its
+// own layout, so a value that changes type is built again.
+
+Term *Lowering::convert(Term *Subject, Ty *To) {
+  return Subject->Type == To ? Subject
+                             : apply(converter(Subject->Type, To), Subject);
+}
+
+Term *Lowering::converter(Ty *From, Ty *To) {
+  return derived(
+      PartialCompare + 2, Types.arrow(From, To), {From, To},
+      [this, To](ArrayRef<Term *> P) { return convertParts(P[0], To); });
+}
+
+Term *Lowering::convertParts(Term *Subject, Ty *To) {
+  Ty *From = Subject->Type;
+  bool Alike = From->Decl == To->Decl && From->Args.size() == To->Args.size();
+  if (Alike && (To->Decl->Lazy ||
+                (To->is(TypeDecl::Arrow) && From->Args[0] == To->Args[0])))
+    return library(
+        To->Decl->Lazy ? "Lazy" : "Fun", To->Decl->Lazy ? "map" : "compose",
+        {converter(From->Args.back(), To->Args.back()), Subject}, To);
+  if (!Alike || (To->Decl->Constructors.empty() && !To->is(TypeDecl::Tuple)))
+    return prim(Primitive::Zero, To, {}); // No value comes this way.
+  return eachConstructor(Subject, [&](unsigned Ctor) {
+    SmallVector<Term *> Fields;
+    for (auto [I, Type] : llvm::enumerate(Types.constructors(To)[Ctor]))
+      Fields.push_back(convert(field(Subject, Ctor, I), Type));
+    return construct(To, Ctor, Fields);
   });
 }
 

@@ -46,6 +46,7 @@ struct Pattern {
     Construct, ///< Typed: one argument for each field of Ctor.
     Record,    ///< Typed: turns into Construct.
     Array,
+    Lazy,
     Or,
     Annotated,
     Open,      ///< Name.(Args[0])
@@ -62,6 +63,7 @@ struct Pattern {
   std::vector<Path> Labels;
   TypeExpr *Annotation = nullptr;
 
+  Type *Ty = nullptr;                ///< Typed.
   Value *Bound = nullptr;            ///< Typed.
   const Constructor *Ctor = nullptr; ///< Typed.
 
@@ -95,6 +97,9 @@ struct Definition {
   /// modules that hold it, as "A.B.".
   unsigned Order = 0;
   StringRef Prefix;
+
+  /// Typed: each list of type arguments gets variables of its own.
+  bool hasInstances() const { return OfValues || !Generics.empty(); }
 };
 
 struct Expr {

@@ -86,7 +86,8 @@ template <typename Node> void Typer::checkConstruct(Node &N, Type *Expected) {
       N.Args = Only->Args;
     if constexpr (std::is_same_v<Node, Pattern>)
       if (Only->Kind == Pattern::Any)
-        N.Args.assign(Arity, Only);
+        for (N.Args.clear(); N.Args.size() != Arity;)
+          N.Args.push_back(C.make(*Only));
   }
   if (N.Args.size() != Arity)
     return C.error(N.Loc, "the constructor " + N.Name.Name + " takes " +
@@ -150,10 +151,9 @@ std::vector<Type *> Typer::arrangeFields(Node &N, Type *Expected) {
 // Patterns -------------------------------------------------------------------
 
 bool syntax::Pattern::isInert() const {
-  bool IsProduct = Kind == Construct &&
-                   Ctor->Owner->Kind != TypeDecl::Exception &&
-                   Ctor->Owner->Constructors.size() == 1 &&
-                   llvm::none_of(Ctor->Fields, std::mem_fn(&Field::Mutable));
+  bool IsProduct =
+      Kind == Construct && Ctor->Owner->Kind != TypeDecl::Exception &&
+      Ctor->Owner->Constructors.size() == 1 && !Ctor->hasMutableField();
   return (IsProduct || Kind == Any || Kind == Bind || Kind == Tuple) &&
          llvm::all_of(Args, std::mem_fn(&Pattern::isInert));
 }
@@ -162,6 +162,7 @@ void Typer::check(Pattern &P, Type *Expected) {
   Context::Nested Depth(C, P.Loc);
   if (C.failed())
     return;
+  P.Ty = Expected;
   switch (P.Kind) {
   case Pattern::Any:
   case Pattern::Stamp:
@@ -192,6 +193,13 @@ void Typer::check(Pattern &P, Type *Expected) {
       check(*Arg, Element);
     return;
   }
+  case Pattern::Lazy: {
+    Type *Forced = U.fresh();
+    const auto *Lazy =
+        lookup<const TypeDecl *>({P.Loc, "lazy_t", {"Lazy"}, true}, "type");
+    expectType(P.Loc, make(Lazy, {Forced}), Expected);
+    return check(*P.Args[0], Forced);
+  }
   case Pattern::Or:
     return checkAlternatives(P, Expected);
   case Pattern::Annotated:
@@ -214,8 +222,35 @@ void Typer::check(Pattern &P, Type *Expected) {
   }
 }
 
+/// The type of `x` in `P as x`, which P's constructors may leave freer than the
+/// subject's: `Error _ as e` is a result of any kind of success.
+Type *Typer::aliasType(const Pattern &P) {
+  if (C.failed())
+    return U.fresh();
+  if (P.Kind == Pattern::Bind)
+    return P.Bound->Ty;
+  std::vector<Type *> Parts;
+  Type *T = U.fresh();
+  if (P.Kind == Pattern::Or) {
+    Parts.assign(P.Args.size(), T);
+  } else if (P.Kind == Pattern::Construct && !P.Ty->resolved()->Args.empty() &&
+             !P.Ctor->hasMutableField()) {
+    Parts = fieldTypes(*P.Ctor, P.Loc, T);
+  } else if (P.Kind == Pattern::Tuple) {
+    for (size_t I = 0; I != P.Args.size(); ++I)
+      Parts.push_back(U.fresh());
+    T = make(Builtin.Tuple, {Parts.begin(), Parts.end()});
+  } else {
+    return P.Ty;
+  }
+  for (auto [Arg, Part] : llvm::zip(P.Args, Parts))
+    expectType(Arg->Loc, aliasType(*Arg), Part);
+  return T;
+}
+
 void Typer::checkBind(Pattern &P, Type *Expected) {
   check(*P.Args[0], Expected);
+  Expected = aliasType(*P.Args[0]);
   StringRef Name = P.Name.Name;
   P.Bound = Here.Variables.Shared.lookup(Name);
   if (P.Bound)
@@ -253,115 +288,6 @@ void Typer::bindPatternVariables() {
 }
 
 // Expressions ----------------------------------------------------------------
-
-/// Whether making E once for each of its types is the same as making it once.
-static bool isValue(const syntax::Expr *E) {
-  using syntax::Expr;
-  if (!E)
-    return false;
-  switch (E->Kind) {
-  case Expr::Constant:
-  case Expr::Variable:
-  case Expr::Function:
-    return true;
-  case Expr::Array:
-    return E->Args.empty();
-  case Expr::Record:
-    if (llvm::any_of(E->Ctor->Fields, [](auto &F) { return F.Mutable; }))
-      return false;
-    [[fallthrough]];
-  case Expr::Let:
-  case Expr::Open:
-  case Expr::If:
-  case Expr::Tuple:
-  case Expr::Construct:
-  case Expr::List:
-  case Expr::Field:
-    return llvm::all_of(E->Args, isValue) &&
-           llvm::all_of(E->Definitions, [](auto *D) { return D->OfValues; });
-  default:
-    return false;
-  }
-}
-
-static bool mentions(const syntax::Expr *E, const syntax::Definition &D) {
-  if (!E)
-    return false;
-  auto In = [&](const syntax::Expr *Part) { return mentions(Part, D); };
-  auto InCase = [&](const Case &Arm) { return In(Arm.Guard) || In(Arm.Body); };
-  return (E->Target && E->Target->Definition == &D) || In(E->Base) ||
-         llvm::any_of(E->Args, In) || llvm::any_of(E->Cases, InCase) ||
-         llvm::any_of(E->Definitions, [&](const syntax::Definition *Inner) {
-           return llvm::any_of(Inner->Bindings, InCase);
-         });
-}
-
-static bool buildsObject(const syntax::Expr &E) {
-  using syntax::Expr;
-  bool IsLazy = E.Kind == Expr::Apply && E.Name.Name == "lazy";
-  return IsLazy || E.Kind == Expr::Record || E.Kind == Expr::Tuple ||
-         (E.Kind == Expr::Construct && !E.Args.empty());
-}
-
-/// Whether E at most stores the variables of D, which are not yet filled in.
-static bool onlyStores(const syntax::Expr *E, const syntax::Definition &D) {
-  using syntax::Expr;
-  if (!E || E->Kind == Expr::Variable || E->Kind == Expr::Function)
-    return true;
-  if (!buildsObject(*E) && E->Kind != Expr::List && E->Kind != Expr::Array)
-    return !mentions(E, D);
-  return !mentions(E->Base, D) &&
-         llvm::all_of(E->Args, [&](Expr *Arg) { return onlyStores(Arg, D); });
-}
-
-void Typer::checkDefinitions(ArrayRef<syntax::Definition *> Group) {
-  std::vector<Type *> Types;
-  ++U.Level;
-  for (syntax::Definition *D : Group)
-    for (const Case &Binding : D->Bindings) {
-      size_t Mark = Here.Variables.Bound.size();
-      check(*Binding.Lhs, Types.emplace_back(U.fresh()));
-      for (Value *V : llvm::drop_begin(Here.Variables.Bound, Mark)) {
-        V->Definition = D;
-        V->Index = D->Variables.size();
-        D->Variables.push_back(V);
-      }
-    }
-  PatternVariables Variables = Here.Variables;
-  if (Group[0]->Recursive)
-    bindPatternVariables();
-  Here.Variables = {};
-  auto Next = Types.begin();
-  for (const syntax::Definition *D : Group)
-    for (const Case &Binding : D->Bindings)
-      check(*Binding.Body, *Next++);
-  --U.Level;
-  if (C.failed())
-    return;
-
-  Next = Types.begin();
-  for (syntax::Definition *D : Group) {
-    D->OfValues = true;
-    for (auto [Lhs, Guard, Body] : D->Bindings) {
-      bool IsFunction = Body->Kind == Expr::Function;
-      if (D->Recursive &&
-          !(Lhs->isVariable() &&
-            (IsFunction || (buildsObject(*Body) && onlyStores(Body, *D)))))
-        C.error(Lhs->Loc, "'let rec' can only name a function, or build data "
-                          "without looking at what it defines");
-      D->OfValues &=
-          D->Recursive ? IsFunction : Lhs->isInert() && isValue(Body);
-    }
-    for (const Case &Binding : D->Bindings) {
-      U.Place = Binding.Lhs->Loc;
-      U.close(*Next++, D->OfValues ? &D->Generics : nullptr);
-    }
-  }
-  if (!Group[0]->Recursive) {
-    Here.Variables = std::move(Variables);
-    bindPatternVariables();
-  }
-}
 
 Type *Typer::infer(Expr &E) {
   Type *T = U.fresh();
@@ -527,8 +453,16 @@ void Typer::checkApply(Expr &E, Type *Expected) {
     Params.push_back(Result->Args[0]);
     Result = Result->Args[1];
   }
-  for (auto [Arg, Param] : llvm::zip(llvm::drop_begin(E.Args), Params))
-    check(*Arg, Param);
+  // `x |> f` is checked as `f x` is, unless f is written out there.
+  const Value *Target = E.Args[0]->Target;
+  if (Target && Target->External && Target->External->Symbol == "%revapply" &&
+      Params.size() == 2 && E.Args[2]->Kind != Expr::Function) {
+    check(*E.Args[2], Params[1]);
+    check(*E.Args[1], Params[0]);
+  } else {
+    for (auto [Arg, Param] : llvm::zip(llvm::drop_begin(E.Args), Params))
+      check(*Arg, Param);
+  }
   expectType(E.Loc, Result, Expected);
 }
 

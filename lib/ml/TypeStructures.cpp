@@ -37,7 +37,7 @@ void Typer::checkFile(StringRef ModuleName, StringRef Text, Module &Exports) {
   }
   Here.Scope.InLibrary = Exports.InLibrary;
   open(*loadLibrary("Stdlib"));
-  for (const syntax::Item *I : Items)
+  for (syntax::Item *I : Items)
     checkItem(*I, Exports);
   Here = std::move(Outer);
 }
@@ -100,7 +100,7 @@ const Module *Typer::moduleOf(const syntax::Item &I) {
   size_t Mark = Here.Scope.Bindings.size(), PrefixSize = Here.Prefix.size();
   if (I.Kind == syntax::Item::Module)
     Here.Prefix += (I.Name.Name + ".").str();
-  for (const syntax::Item *Inner : I.Items)
+  for (syntax::Item *Inner : I.Items)
     checkItem(*Inner, *Exports);
   Here.Prefix.resize(PrefixSize);
   Here.Scope.truncate(Mark);
@@ -119,7 +119,7 @@ void Typer::unbound(const Path &P, StringRef What) {
                      (P.Modules.empty() ? "" : ".") + P.Name);
 }
 
-void Typer::checkItem(const syntax::Item &I, Module &Exports) {
+void Typer::checkItem(syntax::Item &I, Module &Exports) {
   if (C.failed())
     return;
   size_t Mark = Here.Scope.Bindings.size();
@@ -192,6 +192,7 @@ void Typer::declareTypes(const syntax::Item &I) {
       Decl->Kind = Spec.IsRecord ? TypeDecl::Record : TypeDecl::Variant;
     for (size_t N = Spec.Params.size(); N != 0; --N)
       Decl->Params.push_back(C.make<Type>({.Level = Type::Generic}));
+    Decl->Lazy = Here.Scope.InLibrary && Decl->Name == "lazy_t";
     Here.Declaring[Decl] = &Spec;
     Group.push_back(Decl);
     if (I.Recursive)
@@ -221,6 +222,7 @@ void Typer::declareTypes(const syntax::Item &I) {
   };
   for (auto [Decl, Spec] : Here.Declaring)
     MarkRecursive(const_cast<TypeDecl &>(*Decl));
+  findWeakParameters();
   Here.Declaring.clear();
   for (const TypeDecl *Decl : Group) {
     if (!I.Recursive)
@@ -230,6 +232,25 @@ void Typer::declareTypes(const syntax::Item &I) {
         (!Decl->Manifest->Decl || Decl->Manifest->Decl->Kind != Decl->Kind))
       return C.error(Decl->Loc, "this definition does not match its original");
     bindMembers(Repeats ? *Decl->Manifest->Decl : *Decl);
+  }
+}
+
+/// Lowering::convert copies a value to change a covariant parameter, so a
+/// record has none if it is mutable, or is the library's and may stand for C's
+/// state.
+void Typer::findWeakParameters() {
+  for (bool Changed = true; std::exchange(Changed, false);) {
+    auto Mark = [&](Type *Param) {
+      Changed |= !std::exchange(Param->Weak, true);
+    };
+    for (const TypeDecl *Decl : llvm::make_first_range(Here.Declaring))
+      for (const Constructor *Ctor : Decl->Constructors) {
+        bool Opaque = Here.Scope.InLibrary && Decl->Kind == TypeDecl::Record;
+        if ((Opaque || Ctor->hasMutableField()) && !Decl->Lazy)
+          llvm::for_each(Decl->Params, Mark);
+        for (const Field &F : Ctor->Fields)
+          U.eachWeakVariable(F.Ty, Mark);
+      }
   }
 }
 

@@ -71,8 +71,9 @@ private:
   const Module *moduleNamed(const Path &P);
   const Module *moduleOf(const syntax::Item &I);
   void open(const Module &M);
-  void checkItem(const syntax::Item &I, Module &Exports);
+  void checkItem(syntax::Item &I, Module &Exports);
   void declareTypes(const syntax::Item &I);
+  void findWeakParameters();
   void resolveManifest(TypeDecl &Decl);
   Constructor *addConstructor(TypeDecl &Decl, const syntax::ConstructorSpec &S);
   Constructor *declareException(const syntax::ConstructorSpec &S);
@@ -94,8 +95,13 @@ private:
   }
   void unbound(const Path &P, StringRef What);
 
+  // TypeDefinitions.cpp
+  void checkDefinitions(std::vector<syntax::Definition *> &Group);
+  void approximate(const Expr &E, Type *T);
+  std::vector<syntax::Definition *> separate(syntax::Definition &D);
+  void generalize(syntax::Definition &D);
+
   // TypeExpressions.cpp
-  void checkDefinitions(ArrayRef<syntax::Definition *> Group);
   void check(Expr &E, Type *Expected);
   Type *infer(Expr &E);
   void declareLocalException(Expr &E);
@@ -106,6 +112,7 @@ private:
   void checkCases(ArrayRef<syntax::Case> Cases, Type *Subject, Type *Expected);
   void check(Pattern &P, Type *Expected);
   void checkBind(Pattern &P, Type *Expected);
+  Type *aliasType(const Pattern &P);
   void checkAlternatives(Pattern &P, Type *Expected);
   template <typename Node> void checkTuple(Node &N, Type *Expected);
   template <typename Node> void checkConstruct(Node &N, Type *Expected);

@@ -137,6 +137,24 @@ void Unifier::close(Type *T, std::vector<Type *> *Generics) {
     close(Arg, Generics);
 }
 
+void Unifier::eachWeakVariable(Type *T, llvm::function_ref<void(Type *)> Visit,
+                               bool IsWeak) {
+  Step Node(*this);
+  T = T->resolved();
+  if (Node.refused())
+    return;
+  if (!T->Decl && IsWeak)
+    Visit(T);
+  for (auto [I, Arg] : llvm::enumerate(T->Args)) {
+    TypeDecl::DeclKind Kind = T->Decl->Kind;
+    bool Covariant =
+        Kind == TypeDecl::Record || Kind == TypeDecl::Variant
+            ? !T->Decl->Params[I]->Weak
+            : Kind == TypeDecl::Tuple || (Kind == TypeDecl::Arrow && I == 1);
+    eachWeakVariable(Arg, Visit, IsWeak || !Covariant);
+  }
+}
+
 std::string Unifier::print(Type *T, std::vector<Type *> &Names,
                            int Precedence) {
   Step Node(*this);

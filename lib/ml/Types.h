@@ -5,6 +5,7 @@
 #include "ml/Syntax.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace still::ml {
 
@@ -18,6 +19,7 @@ struct Type {
   SmallVector<Type *, 2> Args;
   Type *Link = nullptr; ///< What a variable has been unified with.
   unsigned Level = 0;   ///< How many `let`s surround a variable's birthplace.
+  bool Weak = false;    ///< A declaration's parameter that is not covariant.
 
   Type *resolved();
 };
@@ -36,6 +38,10 @@ struct Constructor {
   /// Each run of `let exception` makes a different exception: this number is
   /// then its hidden last field.
   Value *Stamp = nullptr;
+
+  bool hasMutableField() const {
+    return llvm::any_of(Fields, [](const Field &F) { return F.Mutable; });
+  }
 };
 
 struct TypeDecl {
@@ -59,6 +65,7 @@ struct TypeDecl {
   Type *Manifest = nullptr;                ///< What an abbreviation stands for.
   std::vector<Constructor *> Constructors; ///< A record has one.
   bool Inline = false;                     ///< The record in `C of { ... }`.
+  bool Lazy = false;                       ///< The library's `lazy_t`.
   /// Every cycle of declarations goes through one that has this set.
   bool Recursive = false;
 };
@@ -97,6 +104,9 @@ public:
   /// Ends the scope of T's variables that are deeper than Level: they become
   /// generic and join Generics, or, without Generics, they move to Level.
   void close(Type *T, std::vector<Type *> *Generics);
+  /// Visits the variables that are not in a covariant place in T.
+  void eachWeakVariable(Type *T, llvm::function_ref<void(Type *)> Visit,
+                        bool IsWeak = false);
   /// Prints variables by their position in Names, which it extends.
   std::string print(Type *T, std::vector<Type *> &Names, int Precedence = 0);
 

@@ -63,3 +63,12 @@ let () =
   let merged = Seq.sorted_merge compare (List.to_seq [1; 3; 3]) (List.to_seq [2; 3; 8]) in
   show (Seq.map Seq.length (Seq.group ( = ) merged));
   show (snd (Seq.partition_map (fun n -> if n < 3 then Either.Left "" else Either.Right n) merged))
+
+let () =
+  let print_all s = Seq.iter (Printf.printf "%d ") s; print_string "| " in
+  Seq.iter print_all (Seq.transpose (Seq.map List.to_seq (List.to_seq [ [1; 2; 3]; [4]; [5; 6] ])));
+  print_all (Seq.take 12 (Seq.map_product (fun a b -> (10 * a) + b) (Seq.ints 1) (Seq.ints 1)));
+  print_all (Seq.map (fun (a, b) -> (10 * a) + b) (Seq.product (Seq.init 3 succ) (Seq.init 2 succ)));
+  let single = Seq.once (Seq.return 7) in
+  print_all single;
+  try print_all single with Seq.Forced_twice -> print_endline "twice"

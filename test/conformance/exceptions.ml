@@ -32,3 +32,7 @@ let () =
       retry 0);
   Printexc.register_printer (function Plain -> Some "custom" | _ -> None);
   attempt (fun () -> raise Plain)
+
+exception Holding of int list * int option * int option
+
+let () = print_endline (String.concat "" (List.tl (String.split_on_char '(' (Printexc.to_string (Holding ([], None, Some 1))))))

@@ -34,3 +34,8 @@ let () =
   Printf.ifprintf stdout "%a" (fun _ -> print_string) "never";
   print_endline (Buffer.contents b);
   Printf.printf "%.0f %.0f %.20f %g %g %.0g %f %.1f\n" 0.5 1.5 0.1 1e-5 123456789. 25. nan 1e40
+
+let () =
+  let line format = Printf.printf ("[%s] " ^^ format ^^ "\n") "log" in
+  line "%d and %a" 1 output_string "two";
+  line "nothing"

@@ -70,3 +70,12 @@ let () = print_endline (match (1, "") with ((_ | _), (x | x)) -> x ^ "wildcards"
 (* A guard that fails is not tried again with the other side of an or-pattern. *)
 let () =
   print_endline (match (0, 1) with (x, _) | (_, x) when (print_int x; x > 0) -> "taken" | _ -> "not")
+
+let () =
+  let traced name x = lazy (print_string name; x) in
+  let first (lazy x) = x in
+  let choose = function (true, lazy _, _) -> 0 | (_, _, lazy (Some +1)) -> 1 | _ -> 2 in
+  print_int (first (traced "a" 5));
+  print_int (choose (true, traced "b" (), traced "c" None));
+  print_int (choose (false, traced "d" (), traced "e" (Some 1)));
+  print_newline ()

@@ -47,3 +47,22 @@ let () =
   show [!((((counter ()).bump 3).bump 4).total)];
   let (State last) = String.fold_left (fun (State s) c -> s.step c) idle "xabba" in
   print_endline last.name
+
+(* What does not mention the definitions is computed before them. *)
+let rec fib =
+  let known = Hashtbl.create 16 in
+  fun n ->
+    if n < 2 then n
+    else
+      try Hashtbl.find known n
+      with Not_found -> let f = fib (n - 1) + fib (n - 2) in Hashtbl.add known n f; f
+
+let rec plain = print_endline "not recursive"
+let rec note x = incr notes; x and notes = ref 0
+let rec by_name = [ ("down", fun n -> step n) ] and by_index = [| (fun n -> List.assoc "down" by_name (n - 1)) |]
+and step n = if n = 0 then "landed" else by_index.(0) n
+
+let () =
+  let rec count = let calls = ref 0 in fun n -> incr calls; if n = 0 then !calls else count (n - 1) in
+  Printf.printf "%d %s %d %d\n" (fib 80) (note (step 3)) (note (count 4)) (count 1);
+  Printf.printf "%d notes\n" !notes

@@ -65,3 +65,16 @@ let () =
   let whole = (1, 2, 3, "four", [5]) in
   List.iter (fun t -> show (spread t)) [whole; (0, 0, 0, "", [])];
   show (countdown (1_000_000, 0, 0, 0))
+
+module _ = struct
+  let ( .%() ) table key = Hashtbl.find table key
+  let ( .%()<- ) table key value = Hashtbl.replace table key value
+  let ( .@[] ) grid (row, column) = grid.(row).(column)
+  let ( let* ) = Option.bind
+
+  let () =
+    let t = Hashtbl.create 1 and found = Option.Some [| [| 1; 2 |] |] in
+    t.%("a") <- __LINE__;
+    ignore (let* found in Some (t.%("b") <- t.%("a") + found.@[0, 1]));
+    try Printf.printf "%d\n" t.%("b"); t.%("c") |> print_int with Stdlib.Not_found -> print_endline "absent"
+end

@@ -79,16 +79,8 @@ let mapi f a = _tabulate (length a) (fun i -> f i (unsafe_get a i))
 let map f a = mapi (fun _ x -> f x) a
 let mapi_inplace f a = iteri (fun i x -> unsafe_set a i (f i x)) a
 let map_inplace f a = mapi_inplace (fun _ x -> f x) a
-
-let fold_left f init a =
-  let acc = ref init in
-  for i = 0 to length a - 1 do acc := f !acc (unsafe_get a i) done;
-  !acc
-
-let fold_right f a init =
-  let acc = ref init in
-  for i = length a - 1 downto 0 do acc := f (unsafe_get a i) !acc done;
-  !acc
+let fold_left f init a = _fold_up (length a) (fun acc i -> f acc (unsafe_get a i)) init
+let fold_right f a init = _fold_down (length a) (fun i acc -> f (unsafe_get a i) acc) init
 
 let fold_left_map f init a =
   let acc = ref init in

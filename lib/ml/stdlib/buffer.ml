@@ -60,6 +60,8 @@ let add_uint16_be b n = add_uint8 b (n lsr 8); add_uint8 b n
 let add_int8 = add_uint8
 let add_int16_le = add_uint16_le
 let add_int16_be = add_uint16_be
+let add_uint16_ne = add_uint16_le
+let add_int16_ne = add_uint16_le
 
 let _add_input b channel count =
   let at = _extend b count in

@@ -74,6 +74,8 @@ let get_uint16_le b i = String.get_uint16_le (_freeze b) i
 let get_uint16_be b i = String.get_uint16_be (_freeze b) i
 let get_int16_le b i = String.get_int16_le (_freeze b) i
 let get_int16_be b i = String.get_int16_be (_freeze b) i
+let get_uint16_ne = get_uint16_le
+let get_int16_ne = get_int16_le
 
 let set_uint8 b i n = set b i (_unsafe_chr (n land 255))
 
@@ -87,6 +89,8 @@ let set_uint16_be b i n = _set_pair b i (n lsr 8) n
 let set_int8 = set_uint8
 let set_int16_le = set_uint16_le
 let set_int16_be = set_uint16_be
+let set_uint16_ne = set_uint16_le
+let set_int16_ne = set_uint16_le
 
 let to_seq b = String.to_seq (_freeze b)
 let to_seqi b = String.to_seqi (_freeze b)

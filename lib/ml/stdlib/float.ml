@@ -78,3 +78,4 @@ let max a b = if a > b then a else if b > a then b else if is_nan a || (a = b &&
 let min_max a b = (min a b, max a b)
 let min_num a b = if is_nan a then b else if is_nan b then a else min a b
 let max_num a b = if is_nan a then b else if is_nan b then a else max a b
+let min_max_num a b = (min_num a b, max_num a b)

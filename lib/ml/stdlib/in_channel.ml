@@ -13,6 +13,7 @@ let input_line c = Channel.read_line c
 let input_byte c = match Channel.read_byte c with -1 -> None | n -> Some n
 let input_char c = Option.map _unsafe_chr (input_byte c)
 let input c b start count = input c b start count
+let really_input c b start count = try Some (really_input c b start count) with End_of_file -> None
 let really_input_string c count = try Some (really_input_string c count) with End_of_file -> None
 let rec input_lines c = match input_line c with Some line -> line :: input_lines c | None -> []
 

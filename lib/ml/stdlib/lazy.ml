@@ -1,7 +1,8 @@
 (* Values that are computed when first needed. *)
 
 type 'a state = Ready_ of 'a | Pending_ of (unit -> 'a) | Failed_ of exn
-type 'a t = { mutable _state : 'a state }
+type 'a lazy_t = { mutable _state : 'a state }
+type 'a t = 'a lazy_t
 
 exception Undefined
 

@@ -1,6 +1,6 @@
 (* Optional values. [value] and [fold] take labels in OCaml, and so are absent. *)
 
-type 'a t = 'a option
+type 'a t = 'a option = None | Some of 'a
 
 let none = None
 let some x = Some x

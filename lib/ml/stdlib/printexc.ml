@@ -37,3 +37,11 @@ let to_string e =
   match List.find_map (fun printer -> try printer e with _ -> None) (Atomic.get _printers) with
   | Some text -> text
   | None -> to_string_default e
+
+let print f x =
+  try f x with e -> prerr_endline ("Uncaught exception: " ^ to_string e); raise e
+
+(* As in an OCaml program built without -g, a caught exception has no backtrace. *)
+let record_backtrace (_ : bool) = ()
+let get_backtrace () = ""
+let print_backtrace (_ : out_channel) = ()

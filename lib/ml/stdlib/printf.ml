@@ -28,3 +28,6 @@ let eprintf format = fprintf stderr format
 let bprintf buffer format = kbprintf ignore buffer format
 let ikfprintf k output (format : ('a, 'b, 'c, 'd) format4) = format (fun _ _ -> ()) (fun _ -> k output)
 let ifprintf output format = ikfprintf ignore output format
+let ikbprintf k (buffer : Buffer.t) format = ikfprintf k buffer format
+let ibprintf buffer format = ikbprintf ignore buffer format
+let kprintf = ksprintf

@@ -1,6 +1,6 @@
 (* Success or failure. The functions that take labels in OCaml are absent. *)
 
-type ('a, 'e) t = ('a, 'e) result
+type ('a, 'e) t = ('a, 'e) result = Ok of 'a | Error of 'e
 
 let ok x = Ok x
 let error e = Error e

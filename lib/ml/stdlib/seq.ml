@@ -144,3 +144,35 @@ let rec _merged cmp a b =
     if cmp x y <= 0 then Cons (x, fun () -> _merged cmp (a' ()) b)
     else Cons (y, fun () -> _merged cmp a (b' ()))
 let sorted_merge cmp a b () = let first = a () in _merged cmp first (b ())
+
+exception Forced_twice
+
+let rec once s =
+  let fresh = Atomic.make true in
+  fun () ->
+    if not (Atomic.exchange fresh false) then raise Forced_twice;
+    match s () with Nil -> Nil | Cons (x, rest) -> Cons (x, once rest)
+
+(* Rows may differ in length: each column takes from those that reach it. *)
+let rec transpose rows () =
+  let started = filter_map uncons rows in
+  if is_empty started then Nil else Cons (map fst started, transpose (map snd started))
+
+(* By diagonals, so that every pair has its turn even if both are infinite. *)
+let map_product f a b =
+  let rec reversed onto = function [] -> onto | row :: rows -> reversed (row :: onto) rows in
+  let rec diagonal rows waiting () =
+    match waiting () with
+    | Cons (x, waiting) -> across (map (f x) b :: rows) [] waiting ()
+    | Nil -> if rows = [] then Nil else across rows [] empty ()
+  and across rows passed waiting () =
+    match rows with
+    | [] -> diagonal (reversed [] passed) waiting ()
+    | row :: rows ->
+      (match row () with
+       | Nil -> across rows passed waiting ()
+       | Cons (z, row) -> Cons (z, across rows (row :: passed) waiting))
+  in
+  diagonal [] a
+
+let product a b = map_product (fun x y -> (x, y)) a b

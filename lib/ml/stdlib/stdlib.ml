@@ -3,6 +3,12 @@
 
 (* Exceptions *)
 
+exception Assert_failure = Assert_failure
+exception Division_by_zero = Division_by_zero
+exception Failure = Failure
+exception Invalid_argument = Invalid_argument
+exception Match_failure = Match_failure
+exception Not_found = Not_found
 exception Exit
 exception End_of_file
 exception Sys_error of string
@@ -40,6 +46,7 @@ let fst (x, _) = x
 let snd (_, y) = y
 
 type ('a, 'e) result = Ok of 'a | Error of 'e
+type 'a lazy_t = 'a Lazy.t
 
 (* Integers *)
 
@@ -73,6 +80,17 @@ let ( := ) r x = r.contents <- x
 let incr r = r.contents <- r.contents + 1
 let decr r = r.contents <- r.contents - 1
 let rec ( @ ) a b = match a with [] -> b | x :: rest -> x :: (rest @ b)
+
+(* Folds over the indices below [count], for arrays and strings. *)
+let _fold_up count f init =
+  let acc = ref init in
+  for i = 0 to count - 1 do acc := f !acc i done;
+  !acc
+
+let _fold_down count f init =
+  let acc = ref init in
+  for i = count - 1 downto 0 do acc := f i !acc done;
+  !acc
 
 (* Floats *)
 
@@ -179,8 +197,12 @@ let float_of_string s = _required "float_of_string" (float_of_string_opt s)
 type sink = { mutable _bytes : bytes; mutable _used : int; _initial : int; mutable _flush : bool }
 type ('a, 'b, 'c, 'd) format4 = (sink -> ('b -> 'c) -> unit) -> ((sink -> unit) -> 'd) -> 'a
 type ('a, 'b, 'c) format = ('a, 'b, 'c, 'c) format4
+type ('a, 'b, 'c, 'd, 'e, 'f) format6 = ('a, 'b, 'c, 'f) format4
 
 let format_of_string (format : ('a, 'b, 'c, 'd) format4) = format
+
+let ( ^^ ) (a : ('a, 'b, 'c, 'd) format4) (b : ('d, 'b, 'c, 'e) format4) : ('a, 'b, 'c, 'e) format4 =
+  fun custom k -> a custom (fun first -> b custom (fun second -> k (fun sink -> first sink; second sink)))
 
 (* Input and output *)
 
@@ -201,6 +223,8 @@ let output_string c s = Channel.write c s 0 (_length s)
 let output_bytes c b = output_string c (_freeze b)
 let output_byte c n = Channel.write_byte c n
 let output_char c ch = output_byte c (int_of_char ch)
+
+let output_binary_int c n = for i = 3 downto 0 do output_byte c (n asr (8 * i)) done
 
 let output_substring c s start count =
   _check_range "output_substring" (_length s) start count;
@@ -236,6 +260,8 @@ let in_channel_length c = Channel.length c
 let input_byte c = match Channel.read_byte c with -1 -> raise End_of_file | n -> n
 let input_char c = _unsafe_chr (input_byte c)
 let input_line c = match Channel.read_line c with Some line -> line | None -> raise End_of_file
+
+let input_binary_int c = (_fold_up 4 (fun n _ -> (n lsl 8) lor input_byte c) 0 lsl 31) asr 31
 
 let input c b start count =
   _check_range "input" (_length (_freeze b)) start count;

@@ -57,16 +57,8 @@ let iteri f s = for i = 0 to length s - 1 do f i (unsafe_get s i) done
 let iter f s = iteri (fun _ c -> f c) s
 let mapi f s = init (length s) (fun i -> f i (unsafe_get s i))
 let map f s = mapi (fun _ c -> f c) s
-
-let fold_left f init s =
-  let acc = ref init in
-  for i = 0 to length s - 1 do acc := f !acc (unsafe_get s i) done;
-  !acc
-
-let fold_right f s init =
-  let acc = ref init in
-  for i = length s - 1 downto 0 do acc := f (unsafe_get s i) !acc done;
-  !acc
+let fold_left f init s = _fold_up (length s) (fun acc i -> f acc (unsafe_get s i)) init
+let fold_right f s init = _fold_down (length s) (fun i acc -> f (unsafe_get s i) acc) init
 
 (* Searching *)
 
@@ -133,6 +125,8 @@ let get_uint16_be s i = (get_uint8 s i lsl 8) lor get_uint8 s (i + 1)
 let get_int8 s i = _signed 8 (get_uint8 s i)
 let get_int16_le s i = _signed 16 (get_uint16_le s i)
 let get_int16_be s i = _signed 16 (get_uint16_be s i)
+let get_uint16_ne = get_uint16_le
+let get_int16_ne = get_int16_le
 
 let to_seq s = Seq.init (length s) (fun i -> unsafe_get s i)
 let to_seqi s = Seq.init (length s) (fun i -> (i, unsafe_get s i))

@@ -12,6 +12,7 @@ let executable_name = argv.(0)
 let getenv_opt name = match _variable name with 0 -> None | text -> Some (Channel.of_c_string text)
 let getenv name = String._found (getenv_opt name)
 let remove path = ignore (Channel.checked_for path (_remove path))
+let interactive = ref false
 let word_size = 64
 let int_size = 63
 let big_endian = false
