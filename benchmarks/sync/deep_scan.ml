@@ -1,5 +1,6 @@
-(* deep_scan DEPTH ROUNDS minor|major: collects again and again under DEPTH frames,
-   each with one root, and prints the time of one collection for each frame. *)
+(* deep_scan DEPTH ROUNDS minor|major one|three: collects again and again under DEPTH
+   frames, which return to one call or to three in turn and each hold a root, and
+   prints the time of one collection for each frame. *)
 
 let depth = int_of_string Sys.argv.(1)
 let rounds = int_of_string Sys.argv.(2)
@@ -23,4 +24,14 @@ let[@inline never] rec descend n name other =
     let below = descend (n - 1) other name in
     Char.code name.[below land 3]
 
-let () = if descend depth (Sys.opaque_identity "left") "right" = 0 then exit 1
+let[@inline never] rec wander n name other =
+  if n = 0 then collect_often ()
+  else
+    match n mod 3 with
+    | 0 -> let below = wander (n - 1) other name in Char.code name.[below land 3]
+    | 1 -> let below = wander (n - 1) name other in Char.code other.[below land 3] + n
+    | _ -> let below = wander (n - 1) other name in Char.code other.[below land 1] * 3
+
+let () =
+  let recurse = if Sys.argv.(4) = "one" then descend else wander in
+  if recurse depth (Sys.opaque_identity "left") "right" = 0 then exit 1

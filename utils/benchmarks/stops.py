@@ -50,21 +50,24 @@ def against_ocaml(bench: Bench) -> None:
 
 def stack_walk(bench: Bench) -> None:
     source = ROOT / "benchmarks/sync/deep_scan.ml"
-    ours, theirs = (
-        timing.figure(r"([\d.]+) ns")
-        for timing in bench.race(
-            {
-                "ours": Program([bench.stillc("scan", source), 100_000, 200, "major"]),
-                "OCaml": Program(
-                    [bench.ocamlopt("scan-ocaml", source), 100_000, 200, "minor"]
-                ),
-            },
-            same_output=False,
-        ).values()
-    )
-    bench.goal(
-        f"A frame walked ({ours:.1f} ns): time over OCaml's", ours / theirs, at_most=0.5
-    )
+    builds = {
+        "major": bench.stillc("scan", source),
+        "minor": bench.ocamlopt("scan-ocaml", source),
+    }
+    for sites, label in ("one", "one call site"), ("three", "three call sites in turn"):
+        programs = {
+            collection: Program([build, 100_000, 200, collection, sites])
+            for collection, build in builds.items()
+        }
+        ours, theirs = (
+            timing.figure(r"([\d.]+) ns")
+            for timing in bench.race(programs, rounds=5, same_output=False).values()
+        )
+        bench.goal(
+            f"A frame walked, {label} ({ours:.1f} ns): time over OCaml's",
+            ours / theirs,
+            at_most=0.5,
+        )
 
 
 def barriers(bench: Bench) -> None:

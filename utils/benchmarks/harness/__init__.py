@@ -8,7 +8,7 @@ appear in docs/performance.md.
 from statistics import geometric_mean
 
 from .bench import Bench
-from .measure import BUILD, ROOT, BenchmarkError, Program, Sample, Timing
+from .measure import BUILD, ROOT, BenchmarkError, Program, Sample, Timing, Word
 from .report import Cell
 
 __all__ = [
@@ -20,5 +20,6 @@ __all__ = [
     "Program",
     "Sample",
     "Timing",
+    "Word",
     "geometric_mean",
 ]
