@@ -21,13 +21,14 @@ inline llvm::SmallVector<llvm::Function *> pendingFunctions(llvm::Module &M) {
       llvm::make_pointer_range(llvm::make_filter_range(M, isPending)));
 }
 
-/// Those that have not been through the passes that precede optimisation.
+/// True of one that has not been through the passes that precede optimisation.
+inline bool isFresh(const llvm::Function &F) {
+  return isPending(F) && !F.hasFnAttribute(attribute::Prepared);
+}
+
 inline llvm::SmallVector<llvm::Function *> freshFunctions(llvm::Module &M) {
-  llvm::SmallVector<llvm::Function *> Fresh = pendingFunctions(M);
-  llvm::erase_if(Fresh, [](const llvm::Function *F) {
-    return F->hasFnAttribute(attribute::Prepared);
-  });
-  return Fresh;
+  return llvm::to_vector(
+      llvm::make_pointer_range(llvm::make_filter_range(M, isFresh)));
 }
 
 inline bool shouldRun(const llvm::Module &M) { return !wasRefused(M); }

@@ -30,6 +30,7 @@ static void addFunctionPasses(ModulePassManager &Passes) {
 static void addPreparation(ModulePassManager &Passes) {
   Passes.addPass(AdoptPass());
   Passes.addPass(RecoverReferencesPass());
+  Passes.addPass(PinUntypedPass());
   Passes.addPass(CheckPass());
   Passes.addPass(SplitCoroutinesPass());
   Passes.addPass(ProtectPass());

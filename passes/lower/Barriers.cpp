@@ -115,6 +115,7 @@ static bool mayWriteReferences(Instruction &I) {
   Value *Written = writtenValue(I);
   return !I.hasMetadata(metadata::Initializing) &&
          (isHiddenWrite(&I) || writesReferenceLanes(I) ||
+          (isa<MemSetPatternInst>(I) && isReference(I.getOperand(1))) ||
           (Written && (holdsReferences(Written->getType()) ||
                        I.hasMetadata(metadata::Union))));
 }
@@ -127,6 +128,9 @@ static void insertBarrier(Instruction &Write) {
   } else if (isHiddenWrite(&Write)) {
     if (!isOutsideHeap(Write.getOperand(0)))
       B.logRange(Write.getOperand(0), Write.getOperand(2));
+  } else if (auto *Fill = dyn_cast<MemSetPatternInst>(&Write)) {
+    B.logRange(Fill->getRawDest(),
+               B.CreateShl(Fill->getLength(), Log2_64(WordBytes)));
   } else if (Value *Address = accessedAddress(Write); !isOutsideHeap(Address)) {
     Type *T = accessedType(Write);
     if (isReference(T) || (T->isVectorTy() && holdsReferences(T)))

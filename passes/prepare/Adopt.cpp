@@ -20,9 +20,9 @@ namespace stillpoint {
 
 static bool hasAdoptedStrategy(const Function &F) {
   return F.hasGC() &&
-         is_contained<StringRef>(
-             {"statepoint-example", "shadow-stack", "ocaml", "erlang"},
-             StringRef(F.getGC()));
+         is_contained<StringRef>({"statepoint-example", "coreclr",
+                                  "shadow-stack", "ocaml", "erlang"},
+                                 StringRef(F.getGC()));
 }
 
 static void adoptVariable(AllocaInst *Variable) {
@@ -52,6 +52,11 @@ static void adoptCall(CallBase &Call) {
   if (Call.isMustTailCall() || isInTailPosition(Call) ||
       (Callee && isManaged(*Callee)))
     Call.removeFnAttr(attribute::Leaf);
+  // Clang knows these by name, but LLVM does not.
+  if (Callee && Callee->isDeclaration() &&
+      is_contained({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"},
+                   Callee->getName()))
+    Call.addFnAttr(Attribute::ReturnsTwice);
   // Linking may replace the declaration that says so.
   if (Callee && Callee->hasFnAttribute(attribute::Cooperative)) {
     Call.addFnAttr(Attribute::get(Call.getContext(), attribute::Cooperative));

@@ -10,6 +10,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -93,6 +94,17 @@ static void readLocalAnnotations(Function &F) {
     }
 }
 
+/// The runtime uses the C++ library's templates too, and the linker must not
+/// give it a managed copy.
+static void keepOwnCopy(Function &F) {
+  static const Regex InLibrary(
+      "^_Z(Z?N?[KRO]*(S[abdiost]|9__gnu_cxx)|[nd][alw].*Pv)");
+  if (!F.hasLinkOnceODRLinkage() || !InLibrary.match(F.getName()))
+    return;
+  F.setLinkage(GlobalValue::InternalLinkage);
+  F.setComdat(nullptr);
+}
+
 void readCMarkers(Module &M) {
   GlobalVariable *Marker =
       findMarker(M, "still_compile_this_file_with_the_plugin");
@@ -113,12 +125,18 @@ void readCMarkers(Module &M) {
                     MDString::get(M.getContext(), Encoding));
 
   readGlobalAnnotations(M);
+  // The loader calls a resolver before there is any thread state.
+  auto IsResolver = [](const Function &F) {
+    return any_of(F.users(), IsaPred<GlobalIFunc>);
+  };
   for (Function &F : M)
-    if (!F.isDeclarationForLinker() && !F.hasFnAttribute(Attribute::Naked)) {
+    if (!F.isDeclarationForLinker() && !F.hasFnAttribute(Attribute::Naked) &&
+        !IsResolver(F)) {
       F.setGC(StrategyName.str());
       F.addFnAttr(attribute::FromC);
       F.removeFnAttr(attribute::Cooperative);
       readLocalAnnotations(F);
+      keepOwnCopy(F);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
+#include "support/Origins.h"
 #include "support/Places.h"
 #include "support/Settings.h"
 
@@ -40,6 +41,47 @@ static void checkConvention(Instruction &Where, CallingConv::ID Convention) {
                       " cannot be walked; use ccc, fastcc or tailcc");
 }
 
+static bool hasReferenceResultThreads(const Function &Create) {
+  return any_of(Create.users(), [](const User *U) {
+    return any_of(U->operand_values(), [](const Value *Operand) {
+      const auto *Routine = dyn_cast<Function>(Operand);
+      return Routine && any_of(instructions(Routine), [](const Instruction &I) {
+               const auto *Return = dyn_cast<ReturnInst>(&I);
+               const Value *Result =
+                   Return ? Return->getReturnValue() : nullptr;
+               return Result && isReference(Result) && !isa<Constant>(Result);
+             });
+    });
+  });
+}
+
+static void checkLibraryCall(CallBase &Call) {
+  Module &M = *Call.getModule();
+  StringRef Name = calleeName(&Call);
+  if (Call.getIntrinsicID() == Intrinsic::eh_sjlj_setjmp)
+    refuse(Call, "the runtime cannot follow __builtin_longjmp; use setjmp and "
+                 "longjmp");
+  if (auto *Write = dyn_cast<AnyMemIntrinsic>(&Call);
+      Write && Write->isAtomic() && !Write->hasFnAttr(attribute::RawData) &&
+      Write->getElementSizeInBytes() >= WordBytes)
+    refuse(Call, describe(Call) + " can be given no write barrier; use "
+                                  "llvm.memmove, or a loop of atomic stores");
+  if (Name == "swapcontext" && !Settings::of(M).isTablesOnly())
+    refuse(Call, describe(Call) + " hides a stack from the collector; use "
+                                  "still_stack_switch or still_fiber_resume");
+  if (Name != "pthread_join" || Call.arg_size() != 2)
+    return;
+  auto Result =
+      declaredReferences(Call.getArgOperand(1), WordBytes, M.getDataLayout());
+  const Function *Create = M.getFunction("pthread_create");
+  if (Result && !Result->empty() && Create &&
+      hasReferenceResultThreads(*Create))
+    refuse(Call, describe(Call) +
+                     " reads a reference that no collection could "
+                     "see since its thread ended; return it in a field of the "
+                     "thread's argument");
+}
+
 static void checkInstruction(Instruction &I) {
   Function &F = *I.getFunction();
   if (I.getType()->isScalableTy() && holdsReferences(I.getType()))
@@ -54,7 +96,9 @@ static void checkInstruction(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return;
-  checkConvention(I, Call->getCallingConv());
+  if (Call->getCallingConv() != F.getCallingConv())
+    checkConvention(I, Call->getCallingConv());
+  checkLibraryCall(*Call);
   const auto *Callee = dyn_cast<Function>(Call->getCalledOperand());
   if (is_contained({"still_alloc", "still_alloc_tagged", "still_alloc_object"},
                    calleeName(Call)) &&
@@ -69,7 +113,8 @@ static void checkInstruction(Instruction &I) {
                   " may collect; remove the mark, or mark the callee too");
 }
 
-static void checkManaged(Function &F, const QuietFunctions &Quiet) {
+static void checkManaged(Function &F, const QuietFunctions &Quiet,
+                         Origins *Sources) {
   if (F.hasPersonalityFn() &&
       isFuncletEHPersonality(classifyEHPersonality(F.getPersonalityFn()))) {
     refuse(F, "funclet exception handling is not supported; use landingpad, as "
@@ -98,16 +143,14 @@ static void checkManaged(Function &F, const QuietFunctions &Quiet) {
   checkConvention(F.front().front(), F.getCallingConv());
   for (Instruction &I : instructions(F))
     checkInstruction(I);
-  checkAddresses(F, Quiet);
-  if (!wasRefused(*F.getParent()))
-    checkStores(F);
+  checkAddresses(F, Quiet, Sources);
 }
 
 /// Native code may hand on an argument, which its caller pins, or a result.
 static void checkUnmanaged(Function &F) {
   auto Refuse = [&](Instruction &I, Value &Reference) {
     refuse(I, "it is not managed, but uses the reference " +
-                  describe(Reference) +
+                  describeValue(Reference) +
                   "; add gc \"stillpoint\", or in C include "
                   "<stillpoint/gc.h>");
   };
@@ -136,7 +179,7 @@ bool CheckPass::transform(Module &M, ModuleAnalysisManager &) {
   for (GlobalVariable &Global : M.globals())
     if (isRootGlobal(Global) && Global.getValueType()->isSized() &&
         hasMisalignedReference(Global.getValueType(), M.getDataLayout()))
-      refuse(M, describe(Global) + Misaligned);
+      refuseAtFirstUse(Global, describe(Global) + Misaligned);
   for (Function &F : M)
     if (!isManaged(F) && !F.hasFnAttribute(attribute::Prepared) &&
         !F.hasFnAttribute(attribute::Leaf))
@@ -144,8 +187,12 @@ bool CheckPass::transform(Module &M, ModuleAnalysisManager &) {
   if (Fresh.empty())
     return false;
   QuietFunctions Quiet(M);
+  Origins Sources(M);
   for (Function *F : Fresh)
-    checkManaged(*F, Quiet);
+    checkManaged(*F, Quiet,
+                 M.getFunction("still_alloc_fixed") ? &Sources : nullptr);
+  if (!wasRefused(M))
+    checkStores(M);
   return false;
 }
 

@@ -7,11 +7,13 @@
 #include "support/Calls.h"
 #include "support/Diagnostics.h"
 #include "support/Marks.h"
+#include "support/Origins.h"
 #include "support/Places.h"
 #include "support/Settings.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -22,11 +24,8 @@ namespace {
 class StoreChecker {
 public:
   explicit StoreChecker(Module &M)
-      : DL(M.getDataLayout()), Chosen(Settings::of(M)),
-        RegistersRoots(any_of(
-            ArrayRef<StringRef>{"still_add_roots", "still_add_ambiguous_roots",
-                                "still_add_scanner"},
-            [&](StringRef Name) { return M.getFunction(Name); })) {}
+      : M(M), DL(M.getDataLayout()), Chosen(Settings::of(M)),
+        RegistersRoots(registersRoots(M)) {}
 
   /// Inlining shows more of these, such as the buffer of a std::vector.
   void checkAfterOptimization(Instruction &I) {
@@ -50,22 +49,102 @@ public:
         isUnscannedMemory(&I))
       refuse(I, "a container keeps references in memory that the collector "
                 "does not scan; keep handles in it, or use still_alloc");
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I);
+        Copy && isa<ConstantInt>(Copy->getLength()) &&
+        isRawPointer(Copy->getRawDest()) &&
+        !isa<AllocaInst>(objectOf(Copy->getRawDest())))
+      Copies.push_back(Copy);
     Value *Written = writtenValue(I);
-    if (!Written || isa<Constant>(Written) ||
+    if (!Written || isa<Constant>(Written) || I.hasMetadata(metadata::Union) ||
         (Written->getType()->isVectorTy() &&
          !holdsReferences(Written->getType())))
       return;
     Place Target = resolve(accessedAddress(I));
     std::optional<bool> IsScanned = isScanned(Target);
-    if (holdsReferences(Written->getType()))
+    if (holdsReferences(Written->getType())) {
       checkReference(I, *Written, Target, IsScanned);
-    else if (IsScanned == true && !Chosen.Encoding.hasImmediates())
+      if (!IsScanned && isRawPointer(accessedAddress(I)) &&
+          !isa<AllocaInst, GlobalVariable>(Target.Object))
+        Distant.emplace_back(&I, accessedAddress(I));
+    } else if (IsScanned == true && !Chosen.Encoding.hasImmediates()) {
       refuse(I, describe(*Written) + " is no reference, but is stored where " +
-                    describe(*Target.Object) +
-                    " has one; give a union a StillLayout with cases");
+                    describe(*Target.Object) + " has one; " +
+                    (isRawPointer(Written)
+                         ? "cast it to a reference"
+                         : "give a union a StillLayout with cases, or declare "
+                           "a value encoding if it is a tagged integer"));
+    }
+  }
+
+  /// Follows the stores whose targets were not in their function's sight.
+  void checkDistantStores() {
+    Origins Sources(M);
+    findCopiesOfReferences(Sources);
+    auto IsUnscanned = [&](Origin From) {
+      return isScanned({From.Object, std::nullopt}) == false;
+    };
+    if (none_of(Sources.of(to_vector(make_second_range(Distant))), IsUnscanned))
+      return;
+    // Each search may take in the whole module.
+    constexpr size_t MaxSearches = 1000;
+    for (auto [Write, Address] : ArrayRef(Distant).take_front(MaxSearches)) {
+      SmallVector<Origin> From = Sources.of(Address);
+      // A branch or another struct's field may be what keeps the two apart.
+      bool IsCertain = all_of(From, IsUnscanned);
+      const auto *Found = find_if(From, [&](Origin O) {
+        return IsUnscanned(O) &&
+               (IsCertain ||
+                (!O.IsShared && Write->getParent()->isEntryBlock()));
+      });
+      if (Found != From.end())
+        return refuseUnscanned(*Write, *Found->Object);
+    }
   }
 
 private:
+  /// The size of the variable \p From, if it holds references.
+  std::optional<uint64_t> bytesWithReferences(Origin From) const {
+    auto *Variable = dyn_cast<AllocaInst>(From.Object);
+    Type *T = Variable ? Variable->getAllocatedType() : nullptr;
+    if (!T || From.IsShared || T->isScalableTy() || !holdsReferences(T))
+      return std::nullopt;
+    return DL.getTypeAllocSize(T);
+  }
+
+  void findCopiesOfReferences(Origins &Sources) {
+    SmallDenseSet<uint64_t> Sizes;
+    for (Origin From :
+         Sources.of(map_to_vector(Copies, [](MemTransferInst *Copy) {
+           return Copy->getRawSource();
+         })))
+      if (std::optional<uint64_t> Bytes = bytesWithReferences(From))
+        Sizes.insert(*Bytes);
+    for (MemTransferInst *Copy : Copies) {
+      uint64_t Length =
+          cast<ConstantInt>(Copy->getLength())->getLimitedValue(UINT32_MAX);
+      if (Sizes.contains(Length) &&
+          any_of(Sources.of(Copy->getRawSource()), [&](Origin From) {
+            return bytesWithReferences(From) == Length;
+          }))
+        Distant.emplace_back(Copy, Copy->getRawDest());
+    }
+  }
+
+  void refuseUnscanned(Instruction &Write, Value &Object) const {
+    Value *Written = writtenValue(Write);
+    auto *Made = dyn_cast<Instruction>(&Object);
+    refuse(Write,
+           (Written ? "the reference " + describeValue(*Written)
+                    : "a reference in " +
+                          describe(*objectOf(Write.getOperand(1)))) +
+               " is stored where " + describe(Object) +
+               (Made && Made->getFunction() != Write.getFunction()
+                    ? " in '" + Made->getFunction()->getName().str() + "'"
+                    : "") +
+               " has raw data, which the collector does not scan; " +
+               wayOut(Object));
+  }
+
   void checkReference(Instruction &I, Value &Written, Place Target,
                       std::optional<bool> IsScanned) {
     if (Target.Offset && *Target.Offset % WordBytes != 0 &&
@@ -75,10 +154,7 @@ private:
                     describe(*Target.Object) +
                     "; keep references at multiples of 8 bytes");
     else if (IsScanned == false)
-      refuse(I, "the reference " + describe(Written) + " is stored where " +
-                    describe(*Target.Object) +
-                    " has raw data, which the collector does not scan; " +
-                    wayOut(*Target.Object));
+      refuseUnscanned(I, *Target.Object);
   }
 
   static StringRef wayOut(Value &Object) {
@@ -92,10 +168,18 @@ private:
   }
 
   bool isUnscannedMemory(const Value *V) const {
-    return !RegistersRoots && !Chosen.isTablesOnly() &&
-           is_contained({"malloc", "calloc", "realloc", "aligned_alloc",
-                         "_Znwm", "_Znam", "_Znwy", "_Znay"},
-                        calleeName(V));
+    if (RegistersRoots || Chosen.isTablesOnly() || !isRawPointer(V))
+      return false;
+    StringRef Name = calleeName(V);
+    if (Name == "__cxa_allocate_exception")
+      return Chosen.Roots == STILL_ROOTS_CONSERVATIVE ||
+             !throwOf(*cast<CallBase>(const_cast<Value *>(V)));
+    // Each operator new but the one that is given its memory.
+    if (Name.starts_with("_Znw") || Name.starts_with("_Zna"))
+      return !Name.ends_with("Pv");
+    return is_contained({"malloc", "calloc", "realloc", "reallocarray",
+                         "aligned_alloc", "mmap"},
+                        Name);
   }
 
   /// Sees through variables that are assigned once.
@@ -146,10 +230,13 @@ private:
     return std::nullopt;
   }
 
+  Module &M;
   const DataLayout &DL;
   Settings Chosen;
   bool RegistersRoots;
   DenseMap<AllocaInst *, Value *> SoleValues;
+  SmallVector<std::pair<Instruction *, Value *>> Distant;
+  SmallVector<MemTransferInst *> Copies;
 };
 
 } // namespace
@@ -161,10 +248,20 @@ bool RecheckStoresPass::transform(Function &F, FunctionAnalysisManager &) {
   return false;
 }
 
-void checkStores(Function &F) {
-  StoreChecker Checker(*F.getParent());
-  for (Instruction &I : instructions(F))
-    Checker.check(I);
+bool registersRoots(const Module &M) {
+  return any_of(ArrayRef<StringRef>{"still_add_roots",
+                                    "still_add_ambiguous_roots",
+                                    "still_add_scanner"},
+                [&](StringRef Name) { return M.getFunction(Name); });
+}
+
+void checkStores(Module &M) {
+  StoreChecker Checker(M);
+  for (Function *F : freshFunctions(M))
+    for (Instruction &I : instructions(*F))
+      Checker.check(I);
+  if (!wasRefused(M))
+    Checker.checkDistantStores();
 }
 
 } // namespace stillpoint

@@ -169,7 +169,8 @@ static CallInst *asIntrinsic(CallInst &Call) {
       Call.arg_size() != (IsChecked ? 4 : 3) || Call.isMustTailCall() ||
       !Call.getArgOperand(0)->getType()->isPointerTy() ||
       Call.getArgOperand(1)->getType()->isPointerTy() == IsFill ||
-      Call.getFunction()->getName() == Name)
+      Call.getFunction()->getName() == Name ||
+      cast<Function>(Call.getCalledOperand())->hasLocalLinkage())
     return &Call;
   IRBuilder<> B(&Call);
   Value *To = Call.getArgOperand(0);

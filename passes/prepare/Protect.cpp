@@ -40,7 +40,6 @@ static void describeRuntime(Module &M) {
 
 static void protectBody(Function &F) {
   foldRoundTrips(F);
-  protectSorts(F);
   protectBlockWrites(F);
   for (Instruction &I : instructions(F)) {
     if (std::optional<Allocation> Object = Allocation::match(&I))
@@ -67,6 +66,7 @@ bool ProtectPass::transform(Module &M, ModuleAnalysisManager &) {
   if (!M.getDataLayout().isNonIntegralAddressSpace(ReferenceAddressSpace))
     M.setDataLayout(M.getDataLayoutStr() + NonIntegral.str());
   describeRuntime(M);
+  protectLibraryCalls(M);
   for (Function *F : freshFunctions(M))
     protectBody(*F);
   for (Function &F : M)

@@ -139,6 +139,41 @@ static void promoteAddressVariables(Function &F) {
   }
 }
 
+/// True of an offset from a reference that may be outside its object.
+static bool mayStray(const Value *V) {
+  const auto *Step = dyn_cast<GetElementPtrInst>(V);
+  return Step && isReference(Step) && Step->hasIndices() &&
+         !(Step->getSourceElementType()->isStructTy() &&
+           Step->hasAllConstantIndices() &&
+           cast<Constant>(Step->getOperand(1))->isNullValue());
+}
+
+/// In a variable such a pointer would have no base to move with.
+static void promoteCursors(Function &F) {
+  SmallSetVector<AllocaInst *, 8> Variables;
+  SmallVector<Value *> Pending;
+  for (Instruction &I : instructions(F))
+    if (mayStray(&I))
+      Pending.push_back(&I);
+  while (!Pending.empty()) {
+    Value *Cursor = Pending.pop_back_val();
+    for (User *U : Cursor->users()) {
+      auto *Variable =
+          isa<StoreInst>(U) ? dyn_cast<AllocaInst>(U->getOperand(1)) : nullptr;
+      if (Variable && !Variables.contains(Variable) &&
+          Variable->isStaticAlloca() && isAllocaPromotable(Variable)) {
+        Variables.insert(Variable);
+        copy_if(Variable->users(), std::back_inserter(Pending),
+                IsaPred<LoadInst>);
+      }
+    }
+  }
+  if (Variables.empty())
+    return;
+  DominatorTree Dominators(F);
+  PromoteMemToReg(Variables.getArrayRef(), Dominators);
+}
+
 /// The one cast of a reference that \p V is an offset from, or null.
 static Instruction *soleOrigin(Value *V, const AddressFlow &Flow) {
   while (Flow.of(V).Weight == 1) {
@@ -171,6 +206,7 @@ void foldRoundTrips(Function &F) {
 }
 
 static void recoverAccesses(Function &F) {
+  recoverAtomics(F);
   splitAggregateAccesses(F);
   foldExtractions(F);
   for (Instruction *Access : findDisguisedAccesses(F))
@@ -191,6 +227,9 @@ bool RecoverReferencesPass::transform(Module &M, ModuleAnalysisManager &) {
   for (Function *F : freshFunctions(M)) {
     recoverAccesses(*F);
     promoteAddressVariables(*F);
+    // A longjmp may need a variable's latest value.
+    if (!F->callsFunctionThatReturnsTwice())
+      promoteCursors(*F);
   }
   return true;
 }

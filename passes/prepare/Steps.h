@@ -2,10 +2,12 @@
 #ifndef STILLPOINT_PASSES_PREPARE_STEPS_H
 #define STILLPOINT_PASSES_PREPARE_STEPS_H
 
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 namespace stillpoint {
 
+class Origins;
 class QuietFunctions;
 
 /// Turns what <stillpoint/gc.h> leaves in a module into attributes and flags.
@@ -25,13 +27,26 @@ void protectBlockWrites(llvm::Function &F);
 /// Reconsiders a hidden write, whose operands may by now have types.
 bool typeHiddenWrite(llvm::CallInst &Hidden);
 
-/// Keeps collections out of each qsort of references.
-void protectSorts(llvm::Function &F);
+/// Handles atomic arithmetic on references, and atomic pairs that hold some.
+void recoverAtomics(llvm::Function &F);
+
+/// Makes the words that \p Access moves through \p Variable pin, whatever LLVM
+/// makes of the code around it.
+void keepWordsPinned(llvm::AllocaInst &Variable, llvm::Instruction &Access);
+
+/// Looks after the references that qsort, new threads and throws are given.
+void protectLibraryCalls(llvm::Module &M);
+/// The call that throws what \p Allocate gives, if there is plainly just one.
+llvm::CallBase *throwOf(llvm::CallBase &Allocate);
 
 /// Refuses addresses that are kept or used where no collection can see them.
-void checkAddresses(llvm::Function &F, const QuietFunctions &Quiet);
+/// \p Sources is null if the module makes no object that never moves.
+void checkAddresses(llvm::Function &F, const QuietFunctions &Quiet,
+                    Origins *Sources);
 /// Refuses references that are stored where no collection would look.
-void checkStores(llvm::Function &F);
+void checkStores(llvm::Module &M);
+/// True if \p M may make roots of any memory, as it runs.
+bool registersRoots(const llvm::Module &M);
 
 /// Makes offsets from a reference of its round trips through an integer.
 void foldRoundTrips(llvm::Function &F);

@@ -17,7 +17,9 @@ bool exposesAddress(const Instruction &I) {
     return false;
   Value *From = I.getOperand(0);
   return isReference(From->getType()->getScalarType()) &&
-         !isa<Constant>(From) && !(isReference(From) && isOutsideHeap(From));
+         !isa<Constant>(From) &&
+         !(isReference(From) &&
+           (isOutsideHeap(From) || isa<ConstantPointerNull>(objectOf(From))));
 }
 
 AddressFlow::AddressFlow(Function &F) {
@@ -117,6 +119,11 @@ Address AddressFlow::transferCall(CallBase &Call) const {
               Given == Call.arg_begin()};
 }
 
+static bool holdsRawPointers(const Type *T) {
+  return (T->isPointerTy() && !isReference(T)) ||
+         any_of(T->subtypes(), holdsRawPointers);
+}
+
 bool AddressFlow::findHolders(Instruction &I) {
   auto IsAddress = [&](Value *V) { return isRawPointer(V) && of(V); };
   auto Hold = [&](Value *Pointer) {
@@ -132,12 +139,14 @@ bool AddressFlow::findHolders(Instruction &I) {
   if (isa<MemTransferInst>(I))
     return Holders.contains(dyn_cast<AllocaInst>(objectOf(I.getOperand(1)))) &&
            Hold(I.getOperand(0));
-  // Such as strtol, which reports where it stopped.
+  // Such as strtol, which reports where it stopped, or what sets up a cursor.
   bool Found = false;
   if (any_of(Call->args(), IsAddress))
     for (Value *Argument : Call->args())
-      if (auto *Variable = dyn_cast<AllocaInst>(Argument))
-        if (Variable->getAllocatedType() == Variable->getType())
+      if (auto *Variable = isRawPointer(Argument)
+                               ? dyn_cast<AllocaInst>(objectOf(Argument))
+                               : nullptr)
+        if (holdsRawPointers(Variable->getAllocatedType()))
           Found |= Hold(Variable);
   return Found;
 }

@@ -91,7 +91,8 @@ SmallVector<CallBase *> callsIn(Function &F) {
 
 bool isLongjmp(const CallBase &Call) {
   return is_contained({"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"},
-                      calleeName(&Call));
+                      calleeName(&Call)) &&
+         cast<Function>(Call.getCalledOperand())->isDeclaration();
 }
 
 bool isLeafDeclaration(const Function &F) {

@@ -1,4 +1,5 @@
 #include "support/Diagnostics.h"
+#include "support/Calls.h"
 #include "support/Marks.h"
 
 #include "llvm/IR/DebugInfo.h"
@@ -35,22 +36,42 @@ void refuse(Instruction &I, const Twine &Message) {
     refuse(*I.getFunction(), Message);
 }
 
+void refuseAtFirstUse(GlobalVariable &Global, const Twine &Message) {
+  SmallVector<User *> Users(Global.users());
+  while (!Users.empty()) {
+    User *U = Users.pop_back_val();
+    if (auto *I = dyn_cast<Instruction>(U))
+      return refuse(*I, Message);
+    if (isa<ConstantExpr>(U))
+      append_range(Users, U->users());
+  }
+  refuse(*Global.getParent(), Message);
+}
+
 bool wasRefused(const Module &M) {
   return M.getNamedMetadata(metadata::Refused) != nullptr;
+}
+
+/// Unoptimised code has names for its variables, and none for their values.
+static Value *sourceVariable(Value &V) {
+  auto *Load = dyn_cast<LoadInst>(
+      isa<CastInst>(V) ? cast<CastInst>(V).getOperand(0) : &V);
+  return Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()) : nullptr;
 }
 
 std::string describe(Value &V) {
   std::string Text;
   raw_string_ostream OS(Text);
   auto *Call = dyn_cast<CallBase>(&V);
-  if (Call && Call->getCalledFunction()) {
-    OS << "the call of '" << Call->getCalledFunction()->getName() << "'";
+  if (!calleeName(&V).empty()) {
+    OS << "the call of '" << calleeName(&V) << "'";
   } else if (Call) {
     OS << "an indirect call";
   } else {
     SmallVector<DbgVariableRecord *> Variables;
-    if (!isa<Constant>(V))
-      findDbgUsers(&V, Variables);
+    for (Value *Candidate : {&V, sourceVariable(V)})
+      if (Variables.empty() && Candidate && !isa<Constant>(Candidate))
+        findDbgUsers(Candidate, Variables);
     OS << "'";
     if (!Variables.empty())
       OS << Variables.front()->getVariable()->getName();
@@ -66,6 +87,10 @@ std::string describe(Value &V) {
   if (I && I->getDebugLoc())
     OS << " (line " << I->getDebugLoc().getLine() << ")";
   return Text;
+}
+
+std::string describeValue(Value &V) {
+  return (isa<CallBase>(V) ? "from " : "") + describe(V);
 }
 
 } // namespace stillpoint

@@ -11,12 +11,15 @@ namespace stillpoint {
 void refuse(llvm::Module &M, const llvm::Twine &Message);
 void refuse(llvm::Function &F, const llvm::Twine &Message);
 void refuse(llvm::Instruction &I, const llvm::Twine &Message);
+void refuseAtFirstUse(llvm::GlobalVariable &Global, const llvm::Twine &Message);
 
 /// True after any refusal. The remaining passes then leave the module alone.
 bool wasRefused(const llvm::Module &M);
 
 /// \p V for a message: by its name in the source if known, or else in the IR.
 std::string describe(llvm::Value &V);
+/// The same, to follow a noun such as "the reference".
+std::string describeValue(llvm::Value &V);
 
 } // namespace stillpoint
 

@@ -35,10 +35,14 @@ Value *writtenValue(Instruction &I) {
              : nullptr;
 }
 
+bool isUnion(Type *T) {
+  auto *Struct = dyn_cast<StructType>(T);
+  return Struct && Struct->hasName() && Struct->getName().starts_with("union.");
+}
+
 bool containsUnion(Type *T, const DataLayout &DL) {
-  if (auto *Struct = dyn_cast<StructType>(T))
-    if (Struct->hasName() && Struct->getName().starts_with("union."))
-      return DL.getABITypeAlign(T) >= WordBytes;
+  if (isUnion(T))
+    return DL.getABITypeAlign(T) >= WordBytes;
   return any_of(T->subtypes(),
                 [&](Type *Member) { return containsUnion(Member, DL); });
 }
@@ -55,8 +59,7 @@ static bool isWordArray(Type *T) {
   return T->isArrayTy() && isWord(T->getArrayElementType());
 }
 
-/// True if \p T has room that a front end might use for anything.
-static bool hasUntypedRoom(Type *T, const DataLayout &DL) {
+bool hasUntypedRoom(Type *T, const DataLayout &DL) {
   return hasMember(T, [&](Type *Member) {
     return isWordArray(Member) ||
            (Member->isArrayTy() &&
@@ -173,7 +176,7 @@ static Type *declaredType(Value *Base, const DataLayout &DL) {
   };
   if (auto *Variable = dyn_cast<AllocaInst>(Base)) {
     Type *T = IfPlain(Variable->getAllocatedType());
-    if (!T || T->isIntegerTy(8))
+    if (!T || T->isIntegerTy(8) || Variable->hasMetadata(metadata::Ambiguous))
       return nullptr;
     bool IsWord = T->isIntegerTy(64) || T->isPointerTy();
     if (holdsReferences(T))

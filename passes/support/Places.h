@@ -25,6 +25,9 @@ llvm::Use &accessedAddress(llvm::Instruction &I);
 /// What it may write, or null.
 llvm::Value *writtenValue(llvm::Instruction &I);
 
+bool isUnion(llvm::Type *T);
+/// True if \p T has room that a front end might use for anything.
+bool hasUntypedRoom(llvm::Type *T, const llvm::DataLayout &DL);
 /// True of a C union that is big enough for a reference, or a type with one.
 bool containsUnion(llvm::Type *T, const llvm::DataLayout &DL);
 

@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#pragma clang diagnostic ignored "-Watomic-alignment"
+
 typedef _Atomic(Ref) AtomicRef;
 
 // An object that has left the nursery, so that stores need their barrier.
@@ -143,7 +145,42 @@ static void lock_free_stack(void) {
   EXPECT(total == THREADS * PUSHES * (PUSHES + 1) / 2);
 }
 
+static void stepping_a_cursor(void) {
+  static _Atomic(int64_t STILL_GC *) cursor;
+  int64_t STILL_GC *numbers = still_alloc(0, 16);
+  numbers[1] = 7;
+  cursor = numbers;
+  atomic_fetch_add(&cursor, 1);
+  int64_t STILL_GC *second = atomic_fetch_sub(&cursor, 1);
+  collect();
+  EXPECT(*second == 7 && cursor == numbers);
+}
+
+#ifdef __x86_64__
+__attribute__((noinline, target("cx16")))
+#endif
+static void reference_with_a_count(void) {
+  typedef struct {
+    Ref top;
+    int64_t changes;
+  } Counted;
+  static const uint32_t first[] = {0};
+  static const StillLayout aligned_pair = {16, STILL_LAYOUT_ALIGN_16, 1, 0,
+                                           first};
+  _Atomic(Counted) STILL_GC *cell = still_alloc_object(&aligned_pair, 0, 0);
+  collect();
+  Counted expected = atomic_load(cell);
+  EXPECT(
+      atomic_compare_exchange_strong(cell, &expected, ((Counted){box(1), 1})));
+  collect();
+  Counted found = atomic_load(cell);
+  collect();
+  EXPECT(found.top->value == 1 && found.changes == 1);
+}
+
 int main(int argc, char **argv) {
+  CASE(stepping_a_cursor);
+  CASE(reference_with_a_count);
   CASE(c11_in_the_heap);
   CASE(c11_in_a_global);
   CASE(c11_on_the_stack);

@@ -181,7 +181,29 @@ static void bytes_passed_to_managed_code(void) {
   EXPECT(count_spaces((char *)text("a b c")) == 2);
 }
 
+static void variable_that_strays(void) {
+  int64_t STILL_GC *numbers = still_alloc(0, 40);
+  numbers[4] = 3;
+  int64_t STILL_GC *cursor = numbers;
+  while (cursor < numbers + 5)
+    cursor += 4;
+  collect();
+  EXPECT(cursor[-4] == 3);
+}
+
+static void raw_pointer_to_a_fixed_object(void) {
+  static const StillLayout bytes = {.size = 8};
+  static char *kept;
+  char STILL_GC *text = still_alloc_fixed(&bytes, 0, 0);
+  kept = (char *)text;
+  collect();
+  *kept = 'x';
+  EXPECT(*text == 'x');
+}
+
 int main(int argc, char **argv) {
+  CASE(variable_that_strays);
+  CASE(raw_pointer_to_a_fixed_object);
   CASE(cursors);
   CASE(only_one_past_the_end);
   CASE(empty_objects);

@@ -169,7 +169,43 @@ define void @library_calls(i128 %wide, double %real) noinline gc "stillpoint" {
   ret void
 }
 
+; A union is copied and returned as a value.
+%Union = type { i32, [2 x i64] }
+
+define %Union @make_union() noinline gc "stillpoint" {
+  %union = alloca %Union
+  %payload = getelementptr %Union, ptr %union, i32 0, i32 1
+  %object = call ptr addrspace(1) @box(i64 1)
+  store ptr addrspace(1) %object, ptr %payload
+  %value = load %Union, ptr %union
+  ret %Union %value
+}
+
+define void @union_values() noinline gc "stillpoint" {
+  %union = alloca %Union
+  %value = call %Union @make_union()
+  call void @collect()
+  store %Union %value, ptr %union
+  %payload = getelementptr %Union, ptr %union, i32 0, i32 1
+  %object = load ptr addrspace(1), ptr %payload
+  call void @expect_box(ptr addrspace(1) %object, i64 1)
+  ret void
+}
+
+; No encoding is declared, and a size is an offset from null.
+define i64 @numbers_of_references(ptr addrspace(1) %a, ptr addrspace(1) %b) gc "stillpoint" {
+  %i = ptrtoint ptr addrspace(1) %a to i64
+  %j = ptrtoint ptr addrspace(1) %b to i64
+  %both = and i64 %i, %j
+  %tags = and i64 %both, 1
+  %end = getelementptr %Union, ptr addrspace(1) null, i32 1
+  %size = ptrtoint ptr addrspace(1) %end to i64
+  %result = mul i64 %tags, %size
+  ret i64 %result
+}
+
 define i32 @main() gc "stillpoint" {
+  call void @union_values()
   call void @untyped_variables()
   call void @alloca_in_a_loop(i64 3)
   call void @undefined_and_unreachable(i1 true)
