@@ -7,11 +7,7 @@ add_executable(stillc
   compare/Code.cpp compare/Compare.cpp compare/Plan.cpp compare/Report.cpp compare/Run.cpp)
 target_include_directories(stillc PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(stillc still-measure)
-target_link_libraries(stillc PRIVATE stillpoint_llvm LLVM)
+target_link_libraries(stillc PRIVATE stillpoint_mlc stillpoint_llvm LLVM)
 target_compile_definitions(stillc PRIVATE
   STILLPOINT_VERSION="${PROJECT_VERSION}"
   STILLPOINT_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
-if(TARGET stillpoint_mlc)
-  target_link_libraries(stillc PRIVATE stillpoint_mlc)
-  target_compile_definitions(stillc PRIVATE STILLPOINT_HAS_ML)
-endif()

@@ -13,10 +13,6 @@ namespace stillpoint::driver {
 
 Error translateML(StringRef Source, StringRef Output, bool AsText,
                   const Options &Request) {
-#ifndef STILLPOINT_HAS_ML
-  return failure("no ML front end" + Source + Output + Twine(AsText) +
-                 Request.Output);
-#else
   auto Text = MemoryBuffer::getFile(Source);
   if (!Text)
     return createFileError(Source, Text.getError());
@@ -37,7 +33,6 @@ Error translateML(StringRef Source, StringRef Output, bool AsText,
       WriteBitcodeToFile(M, OS);
     return Error::success();
   });
-#endif
 }
 
 } // namespace stillpoint::driver
