@@ -85,6 +85,10 @@ Term *Lowering::expandComparison(StringRef Name, Term *A, Term *B) {
   }
   if (Name == "compare")
     return relate(Compare, A, B);
+  if (Name == "same")
+    return A->Type == Types.String
+               ? relate(Equal, A, B)
+               : Test(Primitive::Equal, relate(Compare, A, B), integer(0));
 
   bool Greater = Name.consume_front("greater");
   if (!Greater && !Name.consume_front("less"))

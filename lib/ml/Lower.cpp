@@ -46,6 +46,13 @@ static void findArguments(Type *Scheme, Ty *T, TypeTable::Bindings &Found) {
     findArguments(Part, Actual, Found);
 }
 
+Term *Lowering::view(Term *Container) {
+  const Value &V = *Container->Type->Decl->View;
+  TypeTable::Bindings Found;
+  findArguments(V.Ty->resolved()->Args[0], Container->Type, Found);
+  return apply(variable(V, Types.substitute(V.Ty, Found)), Container);
+}
+
 /// A use of V. It asks for a copy of V's definition at this type.
 Term *Lowering::variable(const Value &V, Ty *Type) {
   if (V.External)

@@ -53,6 +53,7 @@ private:
   };
 
   // Lower.cpp
+  Term *view(Term *Container);
   Term *variable(const Value &V, Ty *Type);
   const std::vector<Var *> &instance(const Definition &D,
                                      const TypeTable::Bindings &Found);

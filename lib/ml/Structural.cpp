@@ -102,14 +102,19 @@ Term *Lowering::relateParts(Relation R, Term *A, Term *B) {
   Ty *T = A->Type, *Answer = R == Equal ? Types.Bool : Types.Int;
   if (isScalar(T) || T == Types.Float || T == Types.String)
     return relate(R, A, B);
-  if (T->is(TypeDecl::Array))
-    return library("Structural", R == Equal ? "equal_arrays" : "compare_arrays",
-                   {relation(R, T->Args[0]), A, B}, Answer);
   Term *Same = R == Equal ? boolean(true) : integer(0);
   auto UnlessIdentical = [&](Term *Otherwise) {
     return ifThen(prim(Primitive::SameBits, Types.Bool, {A, B}), Same,
                   Otherwise);
   };
+  if (T->is(TypeDecl::Array) || T->Decl->View) {
+    Term *Elements =
+        T->Decl->View ? relate(R, view(A), view(B))
+                      : library("Structural",
+                                R == Equal ? "equal_arrays" : "compare_arrays",
+                                {relation(R, T->Args[0]), A, B}, Answer);
+    return R == Compare ? UnlessIdentical(Elements) : Elements;
+  }
   if (T->is(TypeDecl::Arrow) || T->is(TypeDecl::Abstract)) {
     Term *Message = string(T->is(TypeDecl::Arrow) ? "compare: functional value"
                                                   : "compare: abstract value");
@@ -169,6 +174,10 @@ Term *Lowering::hashLevel(Term *State, Term *Depth, Term *Subject) {
     return Visit("visit_int", prim(Primitive::Identity, Types.Int, Subject));
   if (T == Types.Float || T == Types.String)
     return Visit(T == Types.Float ? "visit_float" : "visit_string", Subject);
+  if (T->Decl->View) {
+    Term *Contents = view(Subject);
+    return apply(hashWalker(Contents->Type), {State, Depth, Contents});
+  }
   if (T->is(TypeDecl::Array) && T->Args[0] == Types.Float)
     return Visit("visit_floats", Subject);
   if (T->is(TypeDecl::Array))

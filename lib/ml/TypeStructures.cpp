@@ -131,6 +131,10 @@ void Typer::checkItem(syntax::Item &I, Module &Exports) {
       Definitions.push_back(D);
       D->Order = Definitions.size();
       D->Prefix = C.save(Here.Prefix);
+      for (const Value *V : D->Variables)
+        if (Here.Scope.InLibrary && V->Name == "_view" && !C.failed())
+          const_cast<TypeDecl *>(V->Ty->resolved()->Args[0]->resolved()->Decl)
+              ->View = V;
     }
     break;
   case syntax::Item::Types:

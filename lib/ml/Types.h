@@ -65,7 +65,9 @@ struct TypeDecl {
   Type *Manifest = nullptr;                ///< What an abbreviation stands for.
   std::vector<Constructor *> Constructors; ///< A record has one.
   bool Inline = false;                     ///< The record in `C of { ... }`.
-  bool Lazy = false;                       ///< The library's `lazy_t`.
+  /// The library's `_view`: a container is compared and hashed by its result.
+  const Value *View = nullptr;
+  bool Lazy = false; ///< The library's `lazy_t`.
   /// Every cycle of declarations goes through one that has this set.
   bool Recursive = false;
 };

@@ -72,3 +72,28 @@ let () =
   let single = Seq.once (Seq.return 7) in
   print_all single;
   try print_all single with Seq.Forced_twice -> print_endline "twice"
+
+(* Containers are compared by what they hold, however they came by it. *)
+let () =
+  let queue items = Queue.of_seq (List.to_seq items) in
+  let table keys = Hashtbl.of_seq (Seq.map (fun k -> (k, [k])) (List.to_seq keys)) in
+  let q = queue ["a"; "b"] and t = table ["x"; "y"; "z"] in
+  ignore (Queue.pop q);
+  Hashtbl.remove t "y";
+  Printf.printf "%b %d %b %b %b\n" (q = queue ["b"]) (compare q (queue ["a"])) (t = table ["z"; "x"]) (t = table ["x"])
+    (Hashtbl.hash (q, t) = Hashtbl.hash (Queue.copy q, Hashtbl.copy t));
+  let moved = queue [] in
+  Queue.transfer q moved;
+  Queue.add "c" q;
+  Queue.transfer q moved;
+  Queue.iter print_string moved;
+  (* Taking the first binding, from tables with more buckets than bindings and fewer. *)
+  List.iter
+    (fun size ->
+      let t = Hashtbl.create size in
+      for i = 1 to 70 do Hashtbl.add t (i mod 50) i done;
+      while Hashtbl.length t > 10 do
+        Seq.iter (fun (k, v) -> Printf.printf " %d" v; Hashtbl.remove t k) (Seq.take 1 (Hashtbl.to_seq t))
+      done;
+      print_newline ())
+    [1; 1000]

@@ -36,3 +36,11 @@ let () =
   print_endline (string_of_bool ((1, succ) = (2, succ)));
   print_endline (fst (min ("b", 1) ("a", 2)) ^ List.hd (max ["a"; "z"] ["b"]));
   print_endline (string_of_bool (Not_found = Not_found && Failure "a" = Failure "a" && Failure "a" <> Failure "b" && Exit <> Not_found))
+
+(* [compare] stops at a value that is compared with itself, so it ends on a cycle. *)
+type vertex = { label : int; mutable neighbours : vertex array }
+
+let () =
+  let v = { label = 1; neighbours = [||] } in
+  v.neighbours <- [| v |];
+  Printf.printf "%b\n" (List.mem v [v])

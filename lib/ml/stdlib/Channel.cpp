@@ -1,14 +1,25 @@
 // Streams and files, for channel.ml and sys.ml. Failure is a negated errno.
 #include "Primitives.h"
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstring>
+#include <fcntl.h>
+#include <string_view>
 #include <sys/stat.h>
+#include <unistd.h>
 
 using namespace stillpoint::ml;
 
 namespace {
+
+#ifdef O_BINARY
+constexpr int Binary = O_BINARY;
+#else
+constexpr int Binary = 0;
+#endif
 
 int64_t status(bool Succeeded) { return Succeeded ? 0 : -errno; }
 
@@ -40,11 +51,24 @@ bool isCutShort(Text *Path) {
 
 extern "C" {
 
-int64_t ml_open(Text *Path, Text *Mode) {
+/// Bit N of \p Flags is constructor N of `open_flag`.
+int64_t ml_open(Text *Path, int64_t Flags, int64_t Permissions, Text *Mode) {
+  constexpr int Meanings[] = {O_RDONLY, O_WRONLY, O_WRONLY | O_APPEND,
+                              O_CREAT,  O_TRUNC,  O_EXCL,
+                              Binary};
   if (isCutShort(Path))
     return -ENOENT;
-  FILE *Stream = fopen(Path->data(), Mode->data());
-  return Stream ? toInt(Stream) : -errno;
+  int Native = 0;
+  for (size_t Bit = 0; Bit != std::size(Meanings); ++Bit)
+    Native |= Flags >> Bit & 1 ? Meanings[Bit] : 0;
+  int File = open(Path->data(), Native, int(Permissions));
+  if (File < 0)
+    return -errno;
+  FILE *Stream = fdopen(File, Mode->data());
+  int64_t Result = Stream ? toInt(Stream) : -errno;
+  if (!Stream)
+    close(File);
+  return Result;
 }
 
 int64_t ml_close(int64_t Handle) {
@@ -86,13 +110,16 @@ int64_t ml_read_byte(int64_t Handle) {
 /// Fills \p Line from \p Used up to a newline, and returns how much is used.
 int64_t ml_read_line(int64_t Handle, Text *Line, int64_t Used) {
   return onStream(Handle, [&](FILE *S) {
-    // Not fgets, which loses the length of a line that holds a NUL.
-    for (int Byte = 0; Byte != '\n' && Used < Line->Length;) {
-      if ((Byte = getc(S)) == EOF)
-        return afterShortRead(S, Used);
-      Line->data()[Used++] = Byte;
-    }
-    return Used;
+    // The line may hold a NUL, so its end is found by the newlines after it.
+    char *Start = Line->data() + Used;
+    size_t Room = std::min<size_t>(Line->Length - Used, INT_MAX - 1);
+    memset(Start, '\n', Room);
+    if (!fgets(Start, int(Room + 1), S))
+      return afterShortRead(S, Used);
+    int64_t Stop =
+        Used + std::min(std::string_view(Start, Room).find('\n'), Room);
+    return feof(S) ? afterShortRead(S, Stop - 1)
+                   : std::min<int64_t>(Stop + 1, Used + Room);
   });
 }
 
@@ -100,6 +127,19 @@ int64_t ml_stream_length(int64_t Handle) {
   return onStream(Handle, [](FILE *S) -> int64_t {
     struct stat File;
     return fstat(fileno(S), &File) == 0 ? File.st_size : -errno;
+  });
+}
+
+int64_t ml_seek(int64_t Handle, int64_t Position) {
+  return onStream(Handle, [&](FILE *S) {
+    return status(fseeko(S, Position, SEEK_SET) == 0);
+  });
+}
+
+int64_t ml_position(int64_t Handle) {
+  return onStream(Handle, [](FILE *S) -> int64_t {
+    int64_t Position = ftello(S);
+    return Position >= 0 ? Position : -errno;
   });
 }
 

@@ -112,7 +112,7 @@ let find_opt p a = find_mapi (fun _ x -> if p x then Some x else None) a
 let find_index p a = find_mapi (fun i x -> if p x then Some i else None) a
 let exists p a = _existsi (fun _ x -> p x) a
 let for_all p a = not (_existsi (fun _ x -> not (p x)) a)
-let mem x a = exists (fun y -> compare y x = 0) a
+let mem x a = exists (fun y -> _same y x) a
 let memq x a = exists (fun y -> y == x) a
 
 (* Two arrays *)

@@ -5,7 +5,7 @@ type input = { mutable source : int }
 type output = { mutable target : int }
 
 (* Each of these gives a negated errno on failure. *)
-external c_open : string -> string -> int = "ml_open"
+external c_open : string -> int -> int -> string -> int = "ml_open"
 external c_close : int -> int = "ml_close"
 external c_flush : int -> int = "ml_flush"
 external c_write : int -> string -> int -> int -> int = "ml_write"
@@ -13,6 +13,8 @@ external c_write_byte : int -> int -> int = "ml_write_byte"
 external c_read : int -> bytes -> int -> int -> int = "ml_read"
 external c_read_byte : int -> int = "ml_read_byte"
 external c_read_line : int -> bytes -> int -> int = "ml_read_line"
+external c_seek : int -> int -> int = "ml_seek"
+external c_position : int -> int = "ml_position"
 external c_length : int -> int = "ml_stream_length"
 
 external flush_all : unit -> unit = "ml_flush_all"
@@ -31,14 +33,21 @@ let[@inline never] fail context error = raise (Sys_error (context ^ of_c_string 
 let checked result = if result < 0 then fail "" result else result
 let checked_for path result = if result < 0 then fail (path ^ ": ") result else result
 
-let open_file path mode = checked_for path (c_open path mode)
+external flag_number : 'a -> int = "%identity"
+
+let open_file mode flags permissions path =
+  let rec bits = function [] -> 0 | flag :: rest -> (1 lsl flag_number flag) lor bits rest in
+  checked_for path (c_open path (bits flags) permissions mode)
+
+let seek handle position = ignore (checked (c_seek handle position))
+let position handle = checked (c_position handle)
 let close handle = if handle <> closed then ignore (checked (c_close handle))
 let close_input c = let handle = c.source in c.source <- closed; close handle
 let close_output c = let handle = c.target in c.target <- closed; close handle
 let flush c = if c.target <> closed then ignore (checked (c_flush c.target))
 let[@inline never] write c s start count = ignore (checked (c_write c.target s start count))
 let write_byte c n = ignore (checked (c_write_byte c.target n))
-let length c = checked (c_length c.source)
+let length handle = checked (c_length handle)
 
 (* Short only at the end of the input. *)
 let read c b start count = checked (c_read c.source b start count)

@@ -101,9 +101,6 @@ let add t key value = _add t (hash key) key value
 
 (* Finding *)
 
-(* Unlike [=], this finds a key that holds a NaN. *)
-let _same a b = compare a b = 0
-
 let rec _search t hash key entry =
   if entry = 0 then 0
   else
@@ -154,32 +151,55 @@ let remove t key = match _lookup t (hash key) key with 0 -> () | entry -> _remov
 (* Traversing *)
 
 (* A counting sort of the entries by OCaml's bucket, newest first within each. *)
-let _traversal_order t =
-  let links = t._links and mask = t._buckets - 1 in
-  let ends = Array._create (mask + 1) and order = Array._create t._size in
+let[@inline never] _traversal_order links last buckets =
+  let ends = Array._create buckets in
   let each_entry f =
-    for entry = 1 to t._last do
+    for entry = 1 to last do
       let link = _get links entry in
-      if link <> _removed then f entry (link land mask)
+      if link <> _removed then f entry (link land (buckets - 1))
     done
   in
   each_entry (fun _ bucket -> _set ends bucket (_get ends bucket + 1));
-  for bucket = 1 to mask do _set ends bucket (_get ends bucket + _get ends (bucket - 1)) done;
+  for bucket = 1 to buckets - 1 do _set ends bucket (_get ends bucket + _get ends (bucket - 1)) done;
+  let order = Array._create (_get ends (buckets - 1)) in
   each_entry (fun entry bucket ->
       let position = _get ends bucket - 1 in
       _set ends bucket position;
       _set order position entry);
   order
 
-let _fold_entries f t init =
-  let links = t._links and keys = t._keys and values = t._values in
-  let visit acc entry =
-    if _get links entry = _removed then acc else f entry (_get keys entry) (_get values entry) acc
+(* The first entry in that order, or 0. A traversal that only picks a binding
+   from a large table needs no more. *)
+let[@inline never] _first_entry heads links buckets =
+  let chains = Array.length heads in
+  let rec in_bucket bucket entry =
+    if entry = 0 || _get links entry land (buckets - 1) = bucket then entry
+    else in_bucket bucket (_next_of (_get links entry))
   in
-  if t._size = 0 then init else Array.fold_left visit init (_traversal_order t)
+  let rec from bucket chain newest =
+    if chain < chains then from bucket (chain + buckets) (max newest (in_bucket bucket (_get heads chain)))
+    else if newest > 0 || bucket + 1 = buckets then newest
+    else from (bucket + 1) ((bucket + 1) land (chains - 1)) 0
+  in
+  from 0 0 0
+
+(* The first entry or 0, and a function that gives them all, that one included. *)
+let _traversal { _heads; _links; _last; _buckets; _size; _ } =
+  ( (if _size > 16 then _first_entry _heads _links _buckets else 0),
+    fun () -> if _size = 0 then [||] else _traversal_order _links _last _buckets )
+
+let _fold_entries f t init =
+  let links = t._links and keys = t._keys and values = t._values and (first, all) = _traversal t in
+  let visit skipped acc entry =
+    if entry = skipped || _get links entry = _removed then acc
+    else f entry (_get keys entry) (_get values entry) acc
+  in
+  let acc = visit 0 init first in
+  Array.fold_left (visit first) acc (all ())
 
 let fold f t init = _fold_entries (fun _ key value acc -> f key value acc) t init
 let iter f t = _fold_entries (fun _ key value () -> f key value) t ()
+let _view t = (t._size, t._buckets, fold (fun key value rest -> (key, value) :: rest) t [], t._first_buckets)
 
 let filter_map_inplace f t =
   let links = t._links in
@@ -190,7 +210,18 @@ let filter_map_inplace f t =
   in
   _fold_entries update t ()
 
-let to_seq t = List.to_seq (List.rev (fold (fun key value rest -> (key, value) :: rest) t []))
+let to_seq t =
+  let links = t._links and keys = t._keys and values = t._values and (first, all) = _traversal t in
+  let absent skipped entry = entry = skipped || _get links entry = _removed in
+  let binding entry = (_get keys entry, _get values entry) in
+  let rec from order i () =
+    if i = Array.length order then Seq.Nil
+    else if absent first (_get order i) then from order (i + 1) ()
+    else Seq.Cons (binding (_get order i), from order (i + 1))
+  in
+  let rest () = from (all ()) 0 () in
+  fun () -> if absent 0 first then rest () else Seq.Cons (binding first, rest)
+
 let to_seq_keys t = Seq.map fst (to_seq t)
 let to_seq_values t = Seq.map snd (to_seq t)
 let add_seq t bindings = Seq.iter (fun (key, value) -> add t key value) bindings

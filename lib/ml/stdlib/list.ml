@@ -120,7 +120,7 @@ let rec _seek p = function x :: rest when not (p x) -> _seek p rest | l -> l
 
 let exists p l = not (is_empty (_seek p l))
 let for_all p l = is_empty (_seek (fun x -> not (p x)) l)
-let mem x l = exists (fun y -> compare y x = 0) l
+let mem x l = exists (fun y -> _same y x) l
 let memq x l = exists (fun y -> y == x) l
 let find p l = match _seek p l with x :: _ -> x | [] -> raise Not_found
 let find_opt p l = match _seek p l with x :: _ -> Some x | [] -> None
@@ -158,7 +158,7 @@ let partition_map f l =
 
 (* Association lists *)
 
-let _same_key key (k, _) = compare k key = 0
+let _same_key key (k, _) = _same k key
 let _identical_key key (k, _) = k == key
 let _bound_value = function (_, v) :: _ -> Some v | [] -> None
 

@@ -49,7 +49,16 @@ let fold f init q =
 
 let iter f q = fold (fun () x -> f x) () q
 
-let transfer source target = for _ = 1 to length source do add (take source) target done
-let to_seq q = List.to_seq (List.rev (fold (fun items x -> x :: items) [] q))
+let transfer source target =
+  if is_empty target then begin
+    target._ring <- source._ring;
+    target._taken <- source._taken;
+    target._added <- source._added;
+    clear source
+  end else for _ = 1 to length source do add (take source) target done
+
+let _to_list q = List.rev (fold (fun items x -> x :: items) [] q)
+let _view q = (length q, _to_list q)
+let to_seq q = List.to_seq (_to_list q)
 let add_seq q items = Seq.iter (fun x -> add x q) items
 let of_seq items = let q = create () in add_seq q items; q

@@ -31,6 +31,10 @@ external ( >= ) : 'a -> 'a -> bool = "%greaterequal"
 external compare : 'a -> 'a -> int = "%compare"
 external ( == ) : 'a -> 'a -> bool = "%eq"
 external ( != ) : 'a -> 'a -> bool = "%noteq"
+
+(* [compare a b = 0]: unlike [=], it finds a key that holds a NaN. *)
+external _same : 'a -> 'a -> bool = "%same"
+
 let min a b = if a <= b then a else b
 let max a b = if a >= b then a else b
 
@@ -213,8 +217,18 @@ let stdin = { Channel.source = 0 }
 let stdout = { Channel.target = 1 }
 let stderr = { Channel.target = 2 }
 
-let open_out path = { Channel.target = Channel.open_file path "w" }
-let open_out_bin path = { Channel.target = Channel.open_file path "wb" }
+type open_flag =
+  | Open_rdonly | Open_wronly | Open_append | Open_creat | Open_trunc | Open_excl
+  | Open_binary | Open_text | Open_nonblock
+
+let open_out_gen (flags : open_flag list) permissions path =
+  { Channel.target = Channel.open_file "w" flags permissions path }
+
+let open_out path = open_out_gen [Open_wronly; Open_creat; Open_trunc] 0o666 path
+let open_out_bin path = open_out_gen [Open_wronly; Open_creat; Open_trunc; Open_binary] 0o666 path
+let seek_out (c : out_channel) position = Channel.seek c.target position
+let pos_out (c : out_channel) = Channel.position c.target
+let out_channel_length c = Channel.flush c; Channel.length c.target
 let close_out c = Channel.close_output c
 let close_out_noerr c = try close_out c with Sys_error _ -> ()
 let flush c = Channel.flush c
@@ -252,11 +266,16 @@ let prerr_float x = prerr_string (string_of_float x)
 let prerr_newline () = _end_line stderr
 let prerr_endline s = prerr_string s; prerr_newline ()
 
-let open_in path = { Channel.source = Channel.open_file path "r" }
-let open_in_bin path = { Channel.source = Channel.open_file path "rb" }
+let open_in_gen (flags : open_flag list) permissions path =
+  { Channel.source = Channel.open_file "r" flags permissions path }
+
+let open_in path = open_in_gen [] 0 path
+let open_in_bin path = open_in_gen [Open_binary] 0 path
+let seek_in (c : in_channel) position = Channel.seek c.source position
+let pos_in (c : in_channel) = Channel.position c.source
 let close_in c = Channel.close_input c
 let close_in_noerr c = try close_in c with Sys_error _ -> ()
-let in_channel_length c = Channel.length c
+let in_channel_length (c : in_channel) = Channel.length c.source
 let input_byte c = match Channel.read_byte c with -1 -> raise End_of_file | n -> n
 let input_char c = _unsafe_chr (input_byte c)
 let input_line c = match Channel.read_line c with Some line -> line | None -> raise End_of_file

@@ -110,7 +110,15 @@ let trim s =
   let start = _forward solid s 0 in
   _slice s start (max 0 (_backward solid s (length s - 1) + 1 - start))
 
-let escaped s = concat "" (fold_right (fun c rest -> Char._escaped '"' c :: rest) s [])
+let escaped s =
+  let special c = c < ' ' || c > '~' || c = '"' || c = '\\' in
+  let rec pieces stop after =
+    let i = _backward special s (stop - 1) in
+    let after = _slice s (i + 1) (stop - i - 1) :: after in
+    if i < 0 then after else pieces i (Char._escaped '"' (unsafe_get s i) :: after)
+  in
+  concat "" (pieces (length s) [])
+
 let uppercase_ascii s = map Char.uppercase_ascii s
 let lowercase_ascii s = map Char.lowercase_ascii s
 let capitalize_ascii s = mapi (fun i c -> if i = 0 then Char.uppercase_ascii c else c) s
@@ -130,6 +138,15 @@ let get_int16_ne = get_int16_le
 
 let to_seq s = Seq.init (length s) (fun i -> unsafe_get s i)
 let to_seqi s = Seq.init (length s) (fun i -> (i, unsafe_get s i))
-let of_seq chars = let a = Array.of_seq chars in init (Array.length a) (fun i -> Array.unsafe_get a i)
+
+let of_seq chars =
+  let add (b, used) c =
+    let b = if used < length (_freeze b) then b else Channel.resized b used (2 * used) in
+    _set b used c;
+    (b, used + 1)
+  in
+  let (b, used) = Seq.fold_left add (_create 31, 0) chars in
+  _slice (_freeze b) 0 used
+
 let equal (a : string) b = a = b
 let compare (a : string) b = compare a b
