@@ -62,7 +62,8 @@ void mark(uintptr_t *Slot, const walker::Descriptor &Frame) {
 void forgetRemovedSites() {
   Trampolines &Pool = trampolines();
   std::erase_if(Pool.BySite, [&](const auto &Entry) {
-    bool Removed = !walker::CodeMap::findCached(trampoline(Entry.second));
+    bool Removed =
+        !walker::CodeMap::cache().findCached(trampoline(Entry.second));
     if (Removed)
       Pool.Freed.push_back(Entry.second);
     return Removed;

@@ -224,7 +224,7 @@ public:
 private:
   static const Descriptor &put(CodeMap::Cache Into, uintptr_t Key,
                                const FrameShape &Shape) {
-    Descriptor &Entry = Into.probe(Key);
+    Descriptor &Entry = Into.probe(Key).first;
     static_cast<FrameShape &>(Entry) = Shape;
     Entry.Key.store(Key, std::memory_order_release);
     return Entry;
@@ -254,17 +254,12 @@ private:
 
 constinit std::atomic<const CodeMap::Cache *> CodeMap::Current = &EmptyCache;
 
-const Descriptor *CodeMap::findCached(uintptr_t Key) {
-  const Descriptor &Entry = cache().probe(Key);
-  return Entry.Key.load(std::memory_order_acquire) == Key ? &Entry : nullptr;
-}
-
 const Descriptor *CodeMap::findSlowly(uintptr_t ReturnAddress) {
-  if (const Descriptor *Found = findCached(ReturnAddress))
+  if (const Descriptor *Found = cache().findCached(ReturnAddress))
     return Found;
   CodeMapState &State = CodeMapState::get();
   std::scoped_lock Guard(State.Lock);
-  const Descriptor *Found = findCached(ReturnAddress);
+  const Descriptor *Found = cache().findCached(ReturnAddress);
   return Found ? Found : State.decodeSite(ReturnAddress);
 }
 
@@ -288,7 +283,7 @@ void CodeMap::remove(const StillIndexEntry *Begin, const StillIndexEntry *End) {
   if (Known == State.Tables.end() || --Known->second.References != 0)
     return;
   for (uintptr_t Key : Known->second.Keys) {
-    Descriptor &Entry = cache().probe(Key);
+    Descriptor &Entry = cache().probe(Key).first;
     State.Owners.erase(Entry.Rest->Function);
     Entry.Key.store(RemovedKey, std::memory_order_relaxed);
   }

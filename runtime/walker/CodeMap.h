@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 namespace stillpoint::walker {
 
@@ -26,30 +27,31 @@ public:
                                              (Hash & ByteMask));
     }
 
-    /// The entry that has \p Key, or else the free one where it would go.
-    Descriptor &probe(uintptr_t Key) const {
+    /// The entry that has \p Key, or else the free one where it would go; and
+    /// which of the two it is.
+    std::pair<Descriptor &, bool> probe(uintptr_t Key) const {
       for (uintptr_t Next = Key;; Next += InstructionAlignment) {
         Descriptor &Entry = home(Next);
-        uintptr_t Found = Entry.Key.load(std::memory_order_acquire);
-        if (Found == Key || Found == 0)
-          return Entry;
+        const uintptr_t Found = Entry.Key.load(std::memory_order_acquire);
+        if (Found == Key) [[likely]]
+          return {Entry, true};
+        if (Found == 0)
+          return {Entry, false};
       }
+    }
+
+    /// Null unless the address is an alias or has been looked up before.
+    const Descriptor *findCached(uintptr_t Key) const {
+      auto [Entry, IsFound] = probe(Key);
+      return IsFound ? &Entry : nullptr;
     }
 
     /// Null if no table describes the address, which is not zero. Still right,
     /// but slower, when this copy of the cache has been outgrown.
     const Descriptor *find(uintptr_t ReturnAddress) const {
-      if (const Descriptor *Entry = findAtHome(ReturnAddress)) [[likely]]
+      if (const Descriptor *Entry = findCached(ReturnAddress)) [[likely]]
         return Entry;
       return findSlowly(ReturnAddress);
-    }
-
-    /// Null also if the first probe misses.
-    const Descriptor *findAtHome(uintptr_t ReturnAddress) const {
-      const Descriptor &Entry = home(ReturnAddress);
-      return Entry.Key.load(std::memory_order_acquire) == ReturnAddress
-                 ? &Entry
-                 : nullptr;
     }
 
     Descriptor *Entries;
@@ -67,9 +69,6 @@ public:
   /// Makes \p Alias a return address with the descriptor of \p Site, and the
   /// flag IsAlias, until that site's table is removed.
   static void addAlias(uintptr_t Alias, const FrameShape &Site);
-
-  /// Null unless the address is an alias or has been looked up before.
-  static const Descriptor *findCached(uintptr_t Key);
 
   /// Frees outgrown caches. No thread may be walking.
   static void reclaim();

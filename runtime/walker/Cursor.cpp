@@ -17,13 +17,14 @@ Cursor::skipPlainFrames(uintptr_t End, unsigned Unusual, size_t &FramesLeft,
              Descriptor::HasRareSaves;
 
   Cursor At = *this;
+  At.Cache = CodeMap::cache(); // The walk itself may have outgrown the last.
   size_t Left = FramesLeft;
   auto MayGoOn = [&] {
     return Left != 0 && At.StackPointer <= End && List.Next <= Full;
   };
   while (MayGoOn()) {
     const uintptr_t Site = At.ReturnAddress;
-    const Descriptor *Frame = At.Cache.findAtHome(Site);
+    const Descriptor *Frame = At.Cache.findCached(Site);
     if (!Frame || Frame->Flags & Unusual)
       break;
     // A deep stack repeats itself. With this branch predicted, the next frame's
