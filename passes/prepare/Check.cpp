@@ -127,6 +127,11 @@ static void checkManaged(Function &F, const QuietFunctions &Quiet,
       F.hasFnAttribute(Attribute::SafeStack) || F.hasFnAttribute("split-stack"))
     refuse(F, "this sanitizer or stack option moves variables out of the "
               "frame; compile managed code without it");
+  if (StringRef Features =
+          F.getFnAttribute("target-features").getValueAsString();
+      Features.contains("+retpoline") || Features.contains("+lvi-cfi"))
+    refuse(F, "LLVM cannot send a statepoint through an indirect-branch thunk; "
+              "compile managed code without retpolines");
   for (Argument &A : F.args())
     if (A.getType()->isScalableTy() && holdsReferences(A.getType()))
       refuse(F, describe(A) + " is a scalable vector of references, which has "
@@ -174,6 +179,12 @@ bool CheckPass::transform(Module &M, ModuleAnalysisManager &) {
              "the target '" + M.getTargetTriple().str() +
                  "' is not supported; use x86-64 (ELF, Mach-O or COFF) or "
                  "AArch64 (ELF or Mach-O)");
+    return false;
+  }
+  if (!Fresh.empty() &&
+      M.getDataLayout().getPointerSize(ReferenceAddressSpace) != WordBytes) {
+    refuse(*Fresh.front(), "the data layout does not give a reference 64 bits; "
+                           "remove its p1 entry");
     return false;
   }
   for (GlobalVariable &Global : M.globals())

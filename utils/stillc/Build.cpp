@@ -55,15 +55,19 @@ void addLinkerFlags(Command &Clang, const Toolchain &Tools,
     Clang.emplace_back("-Wl,--lto-O1");
 }
 
+/// The ML library has a `main`, which would hide that another program lacks
+/// one.
+bool isFromML(const Argument &A) {
+  return A.isInput(".ml") ||
+         (A.IsInput &&
+          (A.Text == "-" || StringRef(readFile(A.Text)).contains("ml_main")));
+}
+
 Error addLibraries(Command &Clang, const Toolchain &Tools,
                    const Options &Request) {
   SmallVector<StringRef> Names;
-  // Objects and IR may have come from ML too; other programs take nothing from
-  // this archive.
-  StringRef MLLibrary = "libstillpoint_ml.a";
-  if (Request.hasInput(".ml") ||
-      sys::fs::exists(Tools.libraryDirectory(Request.Target) + "/" + MLLibrary))
-    Names.push_back(MLLibrary);
+  if (any_of(Request.Arguments, isFromML))
+    Names.push_back("libstillpoint_ml.a");
   if (!Request.Runtime.empty())
     Clang.push_back(Request.Runtime);
   else if (Request.TablesOnly)

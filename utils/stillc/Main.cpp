@@ -16,7 +16,8 @@ static constexpr StringLiteral Usage =
 usage: stillc [OPTION...] FILE... [-o OUT]
        stillc compare [OPTION...] FILE [ARG...]     (see stillc compare --help)
 
-Each FILE is LLVM IR (.ll, .bc), C (.c), ML (.ml) or an object (.o, .a, .so).
+Each FILE is LLVM IR (.ll, .bc), C (.c), C++ (.cpp), ML (.ml) or an object
+(.o, .a, .so).
 
   -O0 -O1 -O2 -O3       optimisation level (default -O2)
   -g                    emit debug information
@@ -28,6 +29,7 @@ Each FILE is LLVM IR (.ll, .bc), C (.c), ML (.ml) or an object (.o, .a, .so).
   -o OUT                name the output
   -v                    print the commands that do the same without stillc
   --target=TRIPLE       aarch64-linux-gnu, x86_64-w64-windows-gnu, ...
+                        (default: the IR's own triple, or else this machine)
   --roots=MODE          stackmap (default), stackmap-spill, shadow, gcroot or
                         conservative
   --tables-only         emit frametables for a collector of your own

@@ -3,7 +3,10 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/LineIterator.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -49,6 +52,32 @@ void noteClangOption(StringRef Word, Options &Result) {
     Result.LTO = Word != "-fno-lto";
 }
 
+/// The triple that the IR file \p Input names, if any.
+std::string tripleOf(const Argument &Input) {
+  if (!Input.isInput(".ll") && !Input.isInput(".bc"))
+    return "";
+  auto File = MemoryBuffer::getFile(Input.Text);
+  if (!File)
+    return "";
+  if (Input.isInput(".bc"))
+    return expectedToOptional(getBitcodeTargetTriple(**File)).value_or("");
+  for (line_iterator Line(**File); !Line.is_at_end(); ++Line)
+    if (Line->ltrim().starts_with("target triple"))
+      return Line->split('"').second.split('"').first.str();
+  return "";
+}
+
+/// As llc does. Clang would silently compile such a file for the host.
+Triple defaultTarget(const Options &Result) {
+  Triple Host(sys::getDefaultTargetTriple());
+  for (const Argument &A : Result.Arguments)
+    if (std::string Name = tripleOf(A); !Name.empty())
+      if (Triple Named(Triple::normalize(Name));
+          Named.getArch() != Host.getArch() || !Named.isOSUnknown())
+        return Named;
+  return Host;
+}
+
 Error checkInput(StringRef Path, const Options &Result) {
   sys::fs::file_status Status;
   if (std::error_code Code = sys::fs::status(Path, Status))
@@ -77,6 +106,11 @@ Error checkOptions(const Options &Result) {
       Result.Target.getArch() != Triple::aarch64)
     return failure("unsupported target '" + Result.Target.str() +
                    "': Stillpoint supports x86-64 and AArch64");
+  if (Result.Target.isOSWindows() && Result.LTO)
+    return failure("-flto is not available for Windows, whose linker cannot "
+                   "load the plugin");
+  if (Result.Target.isOSWindows() && Result.SharedRuntime && Result.Links)
+    return failure("on Windows the runtime is a static library only");
   if (Result.EmitsLLVM && Result.Links)
     return failure("-emit-llvm needs -S or -c");
   if (!Result.hasInput(""))
@@ -110,11 +144,18 @@ bool Options::hasInput(StringRef Extension) const {
 
 Expected<Options> parseOptions(ArrayRef<StringRef> Words) {
   Options Result;
-  Result.Target = Triple(sys::getDefaultTargetTriple());
+  bool HasTarget = false;
   while (!Words.empty()) {
     StringRef Word = Words.consume_front();
-    if ((Word == "-o" || takesValue(Word)) && Words.empty())
+    bool IsSplit = is_contained({"-target", "--target", "--roots"}, Word);
+    if ((Word == "-o" || IsSplit || takesValue(Word)) && Words.empty())
       return failure("'" + Word + "' needs a value");
+    std::string Joined;
+    if (IsSplit) {
+      Joined = ("--" + Word.ltrim('-') + "=" + Words.consume_front()).str();
+      Word = Joined;
+    }
+    HasTarget |= Word.starts_with("--target=");
     if (Word.consume_front("-o")) {
       Result.Output = Word.empty() ? Words.consume_front() : Word;
     } else if (!takeOwnOption(Word, Result)) {
@@ -125,6 +166,8 @@ Expected<Options> parseOptions(ArrayRef<StringRef> Words) {
         Result.Arguments.push_back({Words.consume_front().str()});
     }
   }
+  if (!HasTarget)
+    Result.Target = defaultTarget(Result);
   Result.SharedRuntime |= Result.hasInput(".so");
   if (Error Failure = checkOptions(Result))
     return Failure;
