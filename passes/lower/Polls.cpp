@@ -89,22 +89,25 @@ private:
         {dominators().getRootNode(), Nothing}};
     while (!Pending.empty()) {
       auto [Node, Passed] = Pending.pop_back_val();
-      bool HasGrown = false;
+      bool NeedsPoll = false;
       for (Instruction &I : *Node->getBlock()) {
         auto *Call = dyn_cast<CallBase>(&I);
         Seen Needed = Call && Call->isMustTailCall() ? StopCheck : StackCheck;
-        if ((HasGrown && !isa<AllocaInst>(I)) ||
+        if ((NeedsPoll && !isa<AllocaInst>(I)) ||
             (Call && Passed < Needed && mayRecurse(*Call))) {
           Polls.push_back(&I);
           Checked.insert(I.getParent());
           Passed = StackCheck;
-          HasGrown = false;
+          NeedsPoll = false;
         }
         if (checksForStop(I)) {
           Checked.insert(I.getParent());
           Passed = std::max(Passed, StopCheck);
         }
-        HasGrown |= takesMuchStack(I);
+        // A longjmp may make a loop of what follows a setjmp.
+        NeedsPoll |=
+            takesMuchStack(I) ||
+            (isa<CallInst>(I) && Call->hasFnAttr(Attribute::ReturnsTwice));
       }
       for (DomTreeNode *Child : Node->children())
         Pending.emplace_back(Child, Passed);

@@ -66,6 +66,13 @@ static void checkLibraryCall(CallBase &Call) {
       Write->getElementSizeInBytes() >= WordBytes)
     refuse(Call, describe(Call) + " can be given no write barrier; use "
                                   "llvm.memmove, or a loop of atomic stores");
+  if (is_contained({"still_alloc_fixed", "still_resize", "still_ephemeron",
+                    "still_ephemeron_key", "still_ephemeron_value",
+                    "still_handle_get", "still_caught"},
+                   Name) &&
+      !isReference(&Call) && !Call.use_empty())
+    refuse(Call,
+           describe(Call) + " has the wrong type; it returns ptr addrspace(1)");
   if (Name == "swapcontext" && !Settings::of(M).isTablesOnly())
     refuse(Call, describe(Call) + " hides a stack from the collector; use "
                                   "still_stack_switch or still_fiber_resume");

@@ -128,7 +128,7 @@ public:
   AddressChecker(Function &F, const QuietFunctions &Quiet,
                  const AddressFlow &Flow, Origins *Sources)
       : Flow(Flow), Sources(Sources), Budget(livenessBudget(F)),
-        HasImmediates(Settings::of(*F.getParent()).Encoding.hasImmediates()),
+        Encoding(Settings::of(*F.getParent()).Encoding),
         Live(F, [&](const Instruction &I) {
           return Quiet.mayCollect(I) || isSuspension(I);
         }) {}
@@ -149,14 +149,24 @@ public:
   }
 
 private:
+  bool addsPointerTag(const User &U) const {
+    constexpr unsigned TagShift = 48;
+    uint64_t Tag = 0;
+    return Encoding.Kind == STILL_ENCODING_NAN_BOX &&
+           match(&U, m_c_Or(m_Value(), m_ConstantInt(Tag))) &&
+           Tag >> TagShift >= Encoding.A && Tag >> TagShift <= Encoding.B;
+  }
+
   bool mayBeImmediate(const Instruction &Origin) const {
     if (!exposesAddress(Origin))
       return false;
     Value *Reference = Origin.getOperand(0);
-    if (Allocation::match(objectOf(Reference)))
+    if (Allocation::match(objectOf(Reference)) ||
+        any_of(Origin.users(),
+               [&](const User *U) { return addsPointerTag(*U); }))
       return false;
     // Code that tests a tag has immediates, declared or not.
-    return HasImmediates || isa<IntToPtrInst>(Reference) ||
+    return Encoding.hasImmediates() || isa<IntToPtrInst>(Reference) ||
            any_of(Reference->users(), [](const User *Cast) {
              return isa<PtrToIntInst>(Cast) &&
                     any_of(Cast->users(), testsLowBit);
@@ -221,7 +231,7 @@ private:
   const AddressFlow &Flow;
   Origins *Sources;
   size_t Budget;
-  bool HasImmediates;
+  ValueEncoding Encoding;
   Liveness Live;
   /// For an address, a collection that came after its origin.
   DenseMap<Value *, CallBase *> Outlived;

@@ -6,6 +6,7 @@
 #include "prepare/Steps.h"
 #include "support/AddressFlow.h"
 #include "support/Places.h"
+#include "support/Settings.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -49,7 +50,12 @@ static SmallVector<Instruction *> findDisguisedAccesses(Function &F) {
         Webs.unionSets(&I, U);
   }
   SmallPtrSet<Value *, 8> Found;
+  bool HasImmediates = Settings::of(*F.getParent()).Encoding.hasImmediates();
   for (Instruction *I : Accesses) {
+    if (!HasImmediates && isa<LoadInst>(I) && !I->use_empty() &&
+        isReference(accessedAddress(*I)) &&
+        all_of(I->users(), convertsReference))
+      Found.insert(Webs.getLeaderValue(I));
     auto Declared =
         declaredReferences(accessedAddress(*I), WordBytes, F.getDataLayout());
     if ((Declared && !Declared->empty() &&
@@ -150,10 +156,12 @@ static bool mayStray(const Value *V) {
 
 /// In a variable such a pointer would have no base to move with.
 static void promoteCursors(Function &F) {
+  // Nor would a new object that is yet to be tagged be a reference there.
+  bool NeedsTag = Settings::of(*F.getParent()).Encoding.leastTag() != 0;
   SmallSetVector<AllocaInst *, 8> Variables;
   SmallVector<Value *> Pending;
   for (Instruction &I : instructions(F))
-    if (mayStray(&I))
+    if (mayStray(&I) || (NeedsTag && isa<CallBase>(I) && isReference(&I)))
       Pending.push_back(&I);
   while (!Pending.empty()) {
     Value *Cursor = Pending.pop_back_val();

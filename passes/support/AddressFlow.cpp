@@ -131,8 +131,8 @@ bool AddressFlow::findHolders(Instruction &I) {
     return Variable && Holders.insert(Variable);
   };
   if (auto *Store = dyn_cast<StoreInst>(&I))
-    return IsAddress(Store->getValueOperand()) &&
-           Hold(Store->getPointerOperand());
+    return Store->getValueOperand()->getType()->isPtrOrPtrVectorTy() &&
+           of(Store->getValueOperand()) && Hold(Store->getPointerOperand());
   auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return false;

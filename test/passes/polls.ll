@@ -74,3 +74,15 @@ more:
 done:
   ret void
 }
+
+; CHECK-LABEL: @loop_by_longjmp(
+; CHECK: call i32 @setjmp
+; CHECK: still_poll_stub
+; CHECK: call void @longjmp
+declare i32 @setjmp(ptr) returns_twice
+declare void @longjmp(ptr, i32)
+define void @loop_by_longjmp(ptr %buffer) gc "stillpoint" {
+  call i32 @setjmp(ptr %buffer)
+  call void @longjmp(ptr %buffer, i32 1)
+  unreachable
+}
