@@ -369,33 +369,36 @@ void Emitter::copyElements(Ty *Array, llvm::Value *To, llvm::Value *From,
     Copy->setMetadata(llvm::LLVMContext::MD_tbaa, aliasClass(Array));
 }
 
-/// The elements of a long array literal as a global, if they are all constants.
-/// LLVM takes quadratic time over a store for each.
+/// The elements of an array literal as one constant, if they are all constants.
 Constant *Emitter::table(const Term &Literal) {
-  constexpr size_t MaxStoredLeaves = 32;
   Leaves All = emitAll(Literal.Args);
-  if (All.size() <= MaxStoredLeaves ||
-      !llvm::all_of(All, llvm::IsaPred<Constant>))
+  if (All.empty() || !llvm::all_of(All, llvm::IsaPred<Constant>))
     return nullptr;
   bool AreBytes = elementsOf(Literal.Type).AreBytes;
-  Constant *Contents = llvm::ConstantStruct::getAnon(
+  return llvm::ConstantStruct::getAnon(
       llvm::map_to_vector(All, [&](llvm::Value *Part) {
         return llvm::cast<Constant>(
             AreBytes ? B.CreateTrunc(half(Part), B.getInt8Ty()) : Part);
       }));
-  auto *Table = new llvm::GlobalVariable(M, Contents->getType(), true,
-                                         llvm::GlobalValue::PrivateLinkage,
-                                         Contents, "elements");
-  Table->setAlignment(llvm::Align(8));
-  return Table;
 }
 
 Leaves Emitter::arrayLiteral(const Term &T) {
   if (T.Args.empty())
     return {staticObject(0, 0, word(0), Shared)};
-  llvm::Value *Object = createArray(T.Type, word(std::ssize(T.Args)));
-  if (Constant *Table = table(T)) {
-    copyElements(T.Type, wordAddress(Object, 1), Table,
+  Constant *Table = table(T), *Count = word(std::ssize(T.Args));
+  // Numbers that are made only once need no heap: they keep nothing alive.
+  if (Table && Here.RunsOnce && !T.Type->HasIdentity &&
+      elementsOf(T.Type).Refs == 0)
+    return {staticObject(0, 0, {Count, Table}, Mutable)};
+  llvm::Value *Object = createArray(T.Type, Count);
+  // LLVM takes quadratic time over a store for each of many elements.
+  constexpr size_t MaxStoredLeaves = 16;
+  if (Table && Table->getType()->getStructNumElements() > MaxStoredLeaves) {
+    auto *Source = new llvm::GlobalVariable(M, Table->getType(), true,
+                                            llvm::GlobalValue::PrivateLinkage,
+                                            Table, "elements");
+    Source->setAlignment(llvm::Align(8));
+    copyElements(T.Type, wordAddress(Object, 1), Source,
                  word(2 * std::ssize(T.Args)));
     return {Object};
   }

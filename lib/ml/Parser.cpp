@@ -530,6 +530,7 @@ Expr *Parser::let() {
   } else if (peek(1).is("open")) {
     Next += 2;
     accept("!");
+    refuseIf(at("struct"), "first-class and local modules");
     E->Kind = Expr::Open;
     E->Name = path(Token::Capitalized);
   } else {
@@ -721,6 +722,8 @@ Expr *Parser::atom() {
   Builder B = here();
   if (peek().Kind == Token::Constant)
     return B.constant(take().Value);
+  if (at("(") && peek(1).is("::"))
+    return B.named(Expr::Construct, valueName());
   if (Expr *Place = sourcePlace())
     return Place;
   if (atValueName())

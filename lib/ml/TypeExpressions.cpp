@@ -295,23 +295,12 @@ Type *Typer::infer(Expr &E) {
   return T;
 }
 
-/// Whether T is (sink -> _) -> _, as the library's `format` is.
-static bool isFormat(Type *T) {
-  for (int Arrows = 0; Arrows != 2; ++Arrows) {
-    T = T->resolved();
-    if (!T->Decl || T->Decl->Kind != TypeDecl::Arrow)
-      return false;
-    T = T->Args[0];
-  }
-  return T->resolved()->Decl && T->resolved()->Decl->Name == "sink";
-}
-
 void Typer::check(Expr &E, Type *Expected) {
   Context::Nested Depth(C, E.Loc);
   if (C.failed())
     return;
   if (E.Kind == Expr::Constant && E.Const.Kind == Literal::String &&
-      isFormat(Expected))
+      !Expected->formatArguments().empty())
     E = *syntax::expandFormat(C, E.Loc, E.Const.Text);
   E.Ty = Expected;
   size_t Mark = Here.Scope.Bindings.size();

@@ -196,6 +196,7 @@ void Typer::declareTypes(const syntax::Item &I) {
       Decl->Kind = Spec.IsRecord ? TypeDecl::Record : TypeDecl::Variant;
     for (size_t N = Spec.Params.size(); N != 0; --N)
       Decl->Params.push_back(C.make<Type>({.Level = Type::Generic}));
+    Decl->Prefix = C.save(StringRef(Here.Prefix).split('.').second);
     Decl->Lazy = Here.Scope.InLibrary && Decl->Name == "lazy_t";
     Here.Declaring[Decl] = &Spec;
     Group.push_back(Decl);

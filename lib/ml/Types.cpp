@@ -14,6 +14,25 @@ Type *Type::resolved() {
   return End;
 }
 
+/// `(sink -> ('b -> 'c) -> unit) -> ((sink -> unit) -> 'd) -> 'a`
+SmallVector<Type *, 4> Type::formatArguments() {
+  auto At = [&](StringRef Sides) {
+    Type *T = resolved();
+    for (char Side : Sides)
+      if (T && T->Decl && T->Decl->Kind == TypeDecl::Arrow)
+        T = T->Args[Side == '>']->resolved();
+      else
+        T = nullptr;
+    return T;
+  };
+  Type *Sink = At("<<");
+  SmallVector<Type *, 4> Args = {At(">>"), At("<><<"), At("<><>"), At("><>")};
+  if (!Sink || !Sink->Decl || Sink->Decl->Name != "sink" ||
+      llvm::is_contained(Args, nullptr))
+    Args.clear();
+  return Args;
+}
+
 Builtins::Builtins(Context &C) {
   auto Declare = [&](TypeDecl::DeclKind Kind, StringRef Name) {
     return C.make<TypeDecl>({.Kind = Kind, .Name = Name});
@@ -168,6 +187,11 @@ std::string Unifier::print(Type *T, std::vector<Type *> &Names,
     return std::string{'\'', static_cast<char>('a' + I % 26)} +
            (I < 26 ? "" : llvm::utostr(I / 26));
   }
+  if (auto Args = T->formatArguments(); !Args.empty()) {
+    TypeDecl Format{.Name = "format4"};
+    Type Folded{&Format, {Args.begin(), Args.end()}};
+    return print(&Folded, Names);
+  }
   int Own = 2;
   if (T->Decl->Kind == TypeDecl::Arrow || T->Decl->Kind == TypeDecl::Tuple)
     Own = T->Decl->Kind == TypeDecl::Tuple;
@@ -176,7 +200,7 @@ std::string Unifier::print(Type *T, std::vector<Type *> &Names,
     bool Bare = Own == 0 ? !Parts.empty() : Own == 2 && T->Args.size() > 1;
     Parts.push_back(print(Arg, Names, Bare ? 0 : std::min(Own + 1, 2)));
   }
-  std::string Name = T->Decl->Name.str();
+  std::string Name = (T->Decl->Prefix + T->Decl->Name).str();
   if (Own < 2) {
     std::string Text = llvm::join(Parts, " " + Name + " ");
     return Own < Precedence ? "(" + Text + ")" : Text;

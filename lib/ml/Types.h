@@ -22,6 +22,8 @@ struct Type {
   bool Weak = false;    ///< A declaration's parameter that is not covariant.
 
   Type *resolved();
+  /// The arguments of the library's `format4`, if this is what that stands for.
+  SmallVector<Type *, 4> formatArguments();
 };
 
 struct Field {
@@ -65,6 +67,7 @@ struct TypeDecl {
   Type *Manifest = nullptr;                ///< What an abbreviation stands for.
   std::vector<Constructor *> Constructors; ///< A record has one.
   bool Inline = false;                     ///< The record in `C of { ... }`.
+  StringRef Prefix; ///< The modules that hold it, as "A.B.".
   /// The library's `_view`: a container is compared and hashed by its result.
   const Value *View = nullptr;
   bool Lazy = false; ///< The library's `lazy_t`.

@@ -67,3 +67,17 @@ let () =
   let add sum (l, x) = sum + List.hd l + truncate x in
   Printf.printf "%s %d\n" (String.of_seq (Array.to_seq (fst (fresh ()))))
     (List.fold_left (fun sum (_, p) -> Array.fold_left add sum p) 0 all)
+
+(* A literal is a new array each time that it is evaluated. *)
+let weights = [| [| 1; 2 |]; [| 1; 2 |] |]
+let letters = [| 'a'; 'b'; 'c' |]
+let units = [| (); () |]
+
+let () =
+  weights.(0).(1) <- 5;
+  letters.(2) <- 'z';
+  for _ = 1 to 2 do
+    let fresh = [| 0.5 |] in
+    fresh.(0) <- fresh.(0) +. float (weights.(0).(1) + weights.(1).(1));
+    Printf.printf "%g%c\n" fresh.(0) letters.(Array.length units)
+  done

@@ -1,8 +1,8 @@
 (* Channels, on the C library's streams. A handle is 0, 1 or 2 for a standard
    stream, -1 once closed, and otherwise an address. *)
 
-type input = { mutable source : int }
-type output = { mutable target : int }
+type in_channel = { mutable source : int }
+type out_channel = { mutable target : int }
 
 (* Each of these gives a negated errno on failure. *)
 external c_open : string -> int -> int -> string -> int = "ml_open"

@@ -1,8 +1,12 @@
 (* Formatted output. Nothing is written until the last argument arrives, and
    then all at once, so lines from several domains do not mix. *)
 
+(* A program has many formats, so what they share stays out of line. *)
+let[@inline never] _new_sink () = Buffer.create 63
+let[@inline never] _contents sink = Buffer.contents sink
+
 let _render write =
-  let sink = Buffer.create 63 in
+  let sink = _new_sink () in
   write sink;
   sink
 
@@ -11,7 +15,7 @@ let[@inline never] _emit channel sink =
   if sink._flush then (sink._flush <- false; flush channel)
 
 let ksprintf k (format : ('a, unit, string, 'd) format4) =
-  format (fun sink print -> Buffer.add_string sink (print ())) (fun write -> k (Buffer.contents (_render write)))
+  format (fun sink print -> Buffer.add_string sink (print ())) (fun write -> k (_contents (_render write)))
 
 let kfprintf k channel (format : ('a, out_channel, unit, 'd) format4) =
   format

@@ -174,7 +174,7 @@ let char_of_int n = if n land 255 = n then _unsafe_chr n else invalid_arg "char_
 let _check_range name length start count =
   if start lor count < 0 || start > length - count then invalid_arg name
 
-let ( ^ ) a b =
+let[@inline never] ( ^ ) a b =
   let joined = _create (_length a + _length b) in
   _blit a 0 joined 0 (_length a);
   _blit b 0 joined (_length a) (_length b);
@@ -210,8 +210,8 @@ let ( ^^ ) (a : ('a, 'b, 'c, 'd) format4) (b : ('d, 'b, 'c, 'e) format4) : ('a, 
 
 (* Input and output *)
 
-type in_channel = Channel.input
-type out_channel = Channel.output
+type in_channel = Channel.in_channel
+type out_channel = Channel.out_channel
 
 let stdin = { Channel.source = 0 }
 let stdout = { Channel.target = 1 }
