@@ -79,7 +79,7 @@ let[@inline never] _chained links size =
 
 (* Moves the bindings to new arrays, so that a traversal keeps the old ones. *)
 let[@inline never] _make_room t =
-  let capacity = _doubled_to ((3 * t._size + 1) / 2) 16 in
+  let capacity = _doubled_to ((3 * t._size + 1) / 2) 4 in
   let compact column = _compacted t._links t._last t._size capacity column in
   t._keys <- compact t._keys;
   t._values <- compact t._values;
