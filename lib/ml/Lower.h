@@ -18,6 +18,7 @@ public:
   Program run();
 
   Term *lower(const syntax::Expr &E);
+  Term *variable(const Value &V, Ty *Type);
   Ty *typeOf(Type *T) { return Types.substitute(T, TypeArguments); }
   Term *raise(Term *Exception, Ty *Type) {
     return prim(Primitive::Raise, Type, Exception);
@@ -54,7 +55,6 @@ private:
 
   // Lower.cpp
   Term *view(Term *Container);
-  Term *variable(const Value &V, Ty *Type);
   const std::vector<Var *> &instance(const Definition &D,
                                      const TypeTable::Bindings &Found);
   void ensureInstance(const Definition &D);

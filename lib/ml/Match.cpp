@@ -110,8 +110,9 @@ private:
         return T;
       Term *Same = L.boolean(true);
       for (auto [Stamp, Found] : First.Stamps)
-        Same = L.ifThen(L.relate(Lowering::Equal, Found, L.Variables[Stamp]),
-                        Same, L.boolean(false));
+        Same = L.ifThen(
+            L.relate(Lowering::Equal, Found, L.variable(*Stamp, Found->Type)),
+            Same, L.boolean(false));
       return L.ifThen(Same, T, compile(Rows.drop_front(), Fail));
     }
     Term *Subject = First.Tests.back().first;

@@ -149,7 +149,14 @@ void Typer::generalize(Definition &D) {
   if (!D.OfValues)
     U.eachWeakVariable(D.Bindings[0].Lhs->Ty,
                        [&](Type *T) { U.close(T, nullptr); });
-  auto *Generics = D.OfValues || !D.Recursive ? &D.Generics : nullptr;
+  for (auto [Lhs, Guard, Body] : D.Bindings)
+    if (D.Recursive && Body->Kind != Expr::Function && !isLazy(*Body) &&
+        !(Body->Ctor && Body->Ctor->hasMutableField()))
+      U.eachWeakVariable(
+          Lhs->Ty, [&](Type *) { HasPolymorphicCycle = true; },
+          /*IsWeak=*/true);
+  bool Relaxed = !D.Recursive && !HasPolymorphicCycle;
+  auto *Generics = D.OfValues || Relaxed ? &D.Generics : nullptr;
   for (const Case &Binding : D.Bindings)
     U.close(Binding.Lhs->Ty, Generics);
   for (const Value *V : D.Variables)

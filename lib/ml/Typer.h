@@ -148,6 +148,8 @@ private:
   } Here;
 
   Unifier U;
+  /// A value may now be a cycle that Lowering::convert would copy for ever.
+  bool HasPolymorphicCycle = false;
   llvm::StringMap<Module *> Library;
 };
 

@@ -66,3 +66,7 @@ let () =
   let rec count = let calls = ref 0 in fun n -> incr calls; if n = 0 then !calls else count (n - 1) in
   Printf.printf "%d %s %d %d\n" (fib 80) (note (step 3)) (note (count 4)) (count 1);
   Printf.printf "%d notes\n" !notes
+
+let rec bottom = let exception Bottom in fun n -> try if n = 0 then raise Bottom else bottom (n - 1) with Bottom -> n
+let nones = let rec l = None :: l in l
+let () = Printf.printf "%d %b %b\n" (bottom 2) (List.is_empty nones) (List.nth nones 5 = Some 1)
