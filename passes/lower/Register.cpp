@@ -115,7 +115,8 @@ static Constant *describeModule(Module &M, ArrayRef<GlobalVariable *> Roots) {
   Settings Chosen = Settings::of(M);
   IRBuilder<> B(M.getContext());
   uint32_t Mode = Chosen.Roots;
-  if (any_of(M, hasAmbiguousObjects))
+  if (Chosen.Roots != STILL_ROOTS_CONSERVATIVE &&
+      any_of(M, hasAmbiguousObjects))
     Mode |= STILL_MODULE_AMBIGUOUS;
   return defineConstant(
       M,

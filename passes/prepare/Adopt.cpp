@@ -52,6 +52,10 @@ static void adoptCall(CallBase &Call) {
   if (Call.isMustTailCall() || isInTailPosition(Call) ||
       (Callee && isManaged(*Callee)))
     Call.removeFnAttr(attribute::Leaf);
+  // An allocation is expanded in place, and takes no stack once it is done.
+  if (Call.isMustTailCall() && isReference(&Call) && Callee &&
+      Callee->isDeclaration() && Callee->getName().starts_with("still_"))
+    cast<CallInst>(Call).setTailCallKind(CallInst::TCK_Tail);
   // Clang knows these by name, but LLVM does not.
   if (Callee && Callee->isDeclaration() &&
       is_contained({"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"},

@@ -4,6 +4,7 @@
 #include "prepare/Steps.h"
 #include "support/Diagnostics.h"
 #include "support/Marks.h"
+#include "support/References.h"
 #include "support/Settings.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -11,6 +12,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -105,6 +107,16 @@ static void keepOwnCopy(Function &F) {
   F.setComdat(nullptr);
 }
 
+/// Where a reference is caught by value, Clang makes a bitcast that is invalid.
+static void mendCaughtReferences(Function &F) {
+  if (F.hasPersonalityFn())
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (isa<BitCastInst>(I) && isReference(&I) &&
+          isRawPointer(I.getOperand(0)))
+        ReplaceInstWithInst(
+            &I, new AddrSpaceCastInst(I.getOperand(0), I.getType()));
+}
+
 void readCMarkers(Module &M) {
   GlobalVariable *Marker =
       findMarker(M, "still_compile_this_file_with_the_plugin");
@@ -137,6 +149,7 @@ void readCMarkers(Module &M) {
       F.removeFnAttr(attribute::Cooperative);
       readLocalAnnotations(F);
       keepOwnCopy(F);
+      mendCaughtReferences(F);
     }
 }
 

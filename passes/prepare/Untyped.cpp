@@ -59,14 +59,21 @@ static bool holdsOrCopiesUnion(AllocaInst &Variable) {
 /// may be another file that puts a reference there. An access that the
 /// programmer wrote has a type-based alias tag.
 static void pinPassedUnions(Function &F) {
-  if (!F.hasFnAttribute(attribute::FromC) ||
+  if (!F.hasFnAttribute(attribute::FromC) || F.isPresplitCoroutine() ||
       none_of(instructions(F), isSafepoint))
+    return;
+  SmallPtrSet<Value *, 8> Variables;
+  for (Instruction &I : instructions(F))
+    if (auto *Variable = dyn_cast<AllocaInst>(&I);
+        Variable && holdsOrCopiesUnion(*Variable))
+      Variables.insert(Variable);
+  if (Variables.empty())
     return;
   for (Instruction &I : instructions(F))
     if (carriesWords(I) && !I.hasMetadata(LLVMContext::MD_tbaa))
-      if (auto *Variable = dyn_cast<AllocaInst>(objectOf(accessedAddress(I)));
-          Variable && holdsOrCopiesUnion(*Variable))
-        keepWordsPinned(*Variable, I);
+      if (Value *Object = objectOf(accessedAddress(I));
+          Variables.contains(Object))
+        keepWordsPinned(*cast<AllocaInst>(Object), I);
 }
 
 namespace {
@@ -152,7 +159,9 @@ private:
   /// A callee that is out of sight may use the room that it is given.
   void noteCall(CallBase &Call) {
     const Function *Callee = Call.getCalledFunction();
-    if (Callee && !Callee->isDeclaration())
+    // A guess would get a coroutine refused.
+    if ((Callee && !Callee->isDeclaration()) ||
+        Call.getFunction()->isPresplitCoroutine())
       return;
     for (Value *Argument : Call.args()) {
       auto *Variable = isRawPointer(Argument)

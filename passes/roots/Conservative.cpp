@@ -33,7 +33,9 @@ bool CheckConservativePass::transform(Module &M, ModuleAnalysisManager &) {
   for (Function &F : M)
     if (F.isDeclaration() && !F.use_empty() &&
         F.getName().starts_with("still_") && !isOnBoehm(F.getName()))
-      Refuse(F.getName());
+      Refuse(F.getName() + (F.getName() == "still_handle_pin"
+                                ? ", which coroutines use"
+                                : ""));
   for (GlobalVariable &Global : M.globals())
     if (Global.isThreadLocal() && isRootGlobal(Global))
       Refuse("the thread-local references in " + describe(Global));

@@ -27,4 +27,12 @@ define void @native() {
   ret void
 }
 
+; CHECK-LABEL: @allocates_last(
+; CHECK-NEXT: = tail call
+declare ptr addrspace(1) @still_alloc(i64, i64)
+define ptr addrspace(1) @allocates_last(i64 %refs, i64 %bytes) gc "stillpoint" {
+  %object = musttail call ptr addrspace(1) @still_alloc(i64 %refs, i64 %bytes)
+  ret ptr addrspace(1) %object
+}
+
 ; CHECK: [[SAFEPOINT]] = { "stillpoint-safepoint" }
