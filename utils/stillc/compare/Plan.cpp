@@ -26,6 +26,11 @@ Error takeCompareOption(StringRef Word, ArrayRef<StringRef> &Words,
                         Plan &Result) {
   auto [Name, Value] = Word.split('=');
   StringRef Rest = Word.drop_front(Name.size());
+  if (Rest.empty() && !Words.empty() &&
+      is_contained({"--runs", "--timeout", "--roots", "--input"}, Name))
+    Value = Words.consume_front();
+  if (Rest == "=" && (Name == "--json" || Name == "--html"))
+    return failure("'" + Word + "' needs a file name");
   if (Name == "--runs" || Name == "--timeout") {
     unsigned &Count = Name == "--runs" ? Result.Runs : Result.TimeoutSeconds;
     if (Value.getAsInteger(10, Count) || Count == 0)
@@ -49,6 +54,21 @@ Error takeCompareOption(StringRef Word, ArrayRef<StringRef> &Words,
     if (takesValue(Word) && !Words.empty())
       Result.CompilerOptions.push_back(Words.consume_front().str());
   }
+  return Error::success();
+}
+
+Error checkReport(StringRef Path, const Plan &P) {
+  auto IsSame = [&](StringRef Other) {
+    return sys::fs::equivalent(Path, Other);
+  };
+  if (any_of(P.Files, IsSame) ||
+      (sys::fs::is_regular_file(P.Input) && IsSame(P.Input)))
+    return failure("'" + Path + "' is both an input and a report");
+  if (sys::fs::is_directory(Path))
+    return failure("'" + Path + "' is a directory");
+  if (StringRef Folder = sys::path::parent_path(Path);
+      !Folder.empty() && !sys::fs::is_directory(Folder))
+    return failure("cannot write '" + Path + "': no such directory");
   return Error::success();
 }
 
@@ -76,11 +96,9 @@ Error checkPlan(const Plan &P) {
                      "and .ml files, and native libraries by -l and -Wl");
   if (!sys::fs::is_regular_file(P.Input) && P.Input != "/dev/null")
     return failure("'" + P.Input + "' is not a file that each run can read");
-  for (StringRef Report : {P.JSON, P.HTML})
-    if (StringRef Folder = sys::path::parent_path(Report);
-        !Folder.empty() && !sys::fs::is_directory(Folder))
-      return failure("cannot write '" + Report + "': no such directory");
-  return Error::success();
+  if (!P.JSON.empty() && P.JSON == P.HTML)
+    return failure("--json and --html both name '" + P.JSON + "'");
+  return joinErrors(checkReport(P.JSON, P), checkReport(P.HTML, P));
 }
 
 } // namespace
