@@ -43,6 +43,8 @@ llvm::CallBase *throwOf(llvm::CallBase &Allocate);
 /// \p Sources is null if the module makes no object that never moves.
 void checkAddresses(llvm::Function &F, const QuietFunctions &Quiet,
                     Origins *Sources);
+/// Refuses \p Call if what it does would hide references.
+void checkLibraryCall(llvm::CallBase &Call);
 /// Refuses references that are stored where no collection would look.
 void checkStores(llvm::Module &M);
 /// True if \p M may make roots of any memory, as it runs.

@@ -2,6 +2,7 @@
 #include "support/Markers.h"
 #include "support/Marks.h"
 
+#include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Operator.h"
 
 using namespace llvm;
