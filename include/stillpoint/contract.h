@@ -208,12 +208,12 @@ typedef struct StillThread {
 
 /* The write barrier ----------------------------------------------------------
  *
- * Before a reference is stored at `slot`:
+ * Before the reference `value` is stored at `slot`:
  *
  *   offset = slot - still_heap.base;
  *   if (offset < still_heap.size &&
  *       !(still_heap.logged[offset / 512] >> (offset / 8 % 64) & 1))
- *     still_log_stub(slot);
+ *     still_log_stub(slot, value);
  *
  * The bits of young objects are set. The three words are written before any
  * managed code runs; the bits are read relaxed. A store needs no barrier when
@@ -240,7 +240,7 @@ void still_log_range(void *address, uint64_t bytes);
 /* Makes `bytes` available at `cursor`, whatever `limit` then says. */
 void still_refill_stub(uint64_t bytes);
 void still_poll_stub(void);
-void still_log_stub(void *slot);
+void still_log_stub(void *slot, void *value);
 
 /* Continues at the handler of the nearest call site that has one. */
 void still_raise_stub(void *exception);

@@ -18,7 +18,7 @@ public:
   using RuntimeBuilder::RuntimeBuilder;
 
   /// \p IsWritten, if given, is false of a lane that a mask leaves alone.
-  void logSlot(Value *Slot, Value *IsWritten = nullptr) {
+  void logSlot(Value *Slot, Value *Stored, Value *IsWritten = nullptr) {
     constexpr uint64_t SlotsPerWord = 64;
     Instruction *Write = &*GetInsertPoint();
     Value *Address = CreatePtrToInt(Slot, getInt64Ty());
@@ -37,7 +37,7 @@ public:
         CreateIsNull(CreateAnd(
             Bits, CreateShl(getInt64(1), CreateAnd(Index, SlotsPerWord - 1)))),
         "log");
-    callLeafStub("still_log_stub", Address);
+    callLeafStub("still_log_stub", {Address, CreatePtrToInt(Stored, getInt64Ty())});
     SetInsertPoint(Write);
   }
 
@@ -108,6 +108,7 @@ static void logLanes(BarrierBuilder &B, IntrinsicInst &Write) {
     B.logSlot(Kind == Intrinsic::masked_scatter
                   ? B.CreateExtractElement(Address, Lane)
                   : B.offset(Address, Lane * WordBytes),
+              B.CreateExtractElement(Write.getArgOperand(0), Lane),
               B.CreateExtractElement(Mask, Lane));
 }
 
@@ -133,9 +134,12 @@ static void insertBarrier(Instruction &Write) {
                B.CreateShl(Fill->getLength(), Log2_64(WordBytes)));
   } else if (Value *Address = accessedAddress(Write); !isOutsideHeap(Address)) {
     Type *T = accessedType(Write);
-    if (isReference(T) || (T->isVectorTy() && holdsReferences(T)))
+    Value *Stored = writtenValue(Write);
+    if (isReference(T))
+      B.logSlot(Address, Stored);
+    else if (T->isVectorTy() && holdsReferences(T))
       for (uint64_t At = 0; At < DL.getTypeStoreSize(T); At += WordBytes)
-        B.logSlot(B.offset(Address, At));
+        B.logSlot(B.offset(Address, At), B.CreateExtractElement(Stored, At / WordBytes));
     else
       B.logRange(Address, B.getInt64(DL.getTypeStoreSize(T)));
   }

@@ -9,6 +9,11 @@
 // stores is always recorded. On Arm their store cannot pass that test, on which
 // it depends. The bit is set with no read-modify-write: a bit that is lost only
 // has its word logged twice.
+//
+// A word that is given no young or candidate object need not be logged; that
+// only spares its next store the slow path. So a log that is filling up leaves
+// most of those out, and takes just the overwritten value if marking has yet to
+// see it.
 #include "collector/Mutator.h"
 #include "heap/Lookup.h"
 #include "threads/Thread.h"
@@ -19,8 +24,8 @@ namespace stillpoint {
 namespace heap {
 namespace {
 
-/// A heavier log asks for a pause, which keeps that pause short.
-constexpr size_t HeaviestLog = 48 * KiB;
+/// A selective log still takes one store in so many, to find the hot words.
+constexpr unsigned StoresPerSample = 32;
 /// A word in a range is read in order, and so costs less than a slot.
 constexpr size_t RangeWordsPerSlot = 8;
 /// How far ahead a run of stores through a large object is logged.
@@ -85,12 +90,36 @@ void logWords(Word *Begin, Word *End) {
   return true;
 }
 
+[[gnu::noinline]] void logSlot(Mutator &Self, Word *Slot, bool IsInRun) {
+  if (IsInRun && logRun(Self, Slot)) [[unlikely]]
+    return;
+  if (IsMarking)
+    keepInSnapshot(loadRacing(Slot));
+  setLogged(bitOf(Slot), Bitmap::maskOf(bitOf(Slot)));
+  appendToLog(Self.Log.Slots, Slot);
+  addWeight(Self.Log, 1);
+}
+
+/// Apart, so that a young or foreign range saves no registers for it.
+[[gnu::noinline]] void logOldRange(void *Address, size_t Bytes,
+                                   BlockKind Kind) {
+  if (Bytes == 0 ||
+      (Kind == BlockKind::Large && !mayHoldReferences(Header::of(largeObjectAt(
+                                       theHeap().blockOf(Address).Head)))))
+    return;
+  RuntimeScope Running;
+  logWords(owningWord(addressOf(Address) + 1),
+           owningWord(addressOf(Address) + Bytes) + 1);
+}
+
 } // namespace
 
-void keepInSnapshot(Word Value) {
+[[gnu::noinline]] void keepInSnapshot(Word Value) {
   const Heap &H = theHeap();
   const Word Address = H.Values.address(Value);
-  if (!isOld(H.kinds().ofReferent(Address)))
+  // A mark is never cleared while marking lasts.
+  if (!isOld(H.kinds().ofReferent(Address)) ||
+      H.Marks.test(bitOf(owningWord(Address))))
     return;
   WriteLog &Log = Thread::current().mutator()->Log;
   appendToLog(Log.Snapshot, Address);
@@ -131,18 +160,19 @@ void WriteLog::clear() {
 
 } // namespace heap
 
-void logSlot(void *Address) {
+void logStore(void *Address, const void *Value) {
   using namespace heap;
   auto *Slot = static_cast<Word *>(Address);
   Mutator &Self = *Thread::current().mutator();
-  if (Slot == Self.AfterLastLogged && logRun(Self, Slot)) [[unlikely]]
-    return;
-  Self.AfterLastLogged = Slot + 1;
-  if (IsMarking)
+  const bool IsInRun = std::exchange(Self.AfterLastLogged, Slot + 1) == Slot;
+  const Heap &H = theHeap();
+  if (IsInRun || Self.Log.Weight < Self.SelectiveWeight ||
+      H.kinds().ofReferent(addressOf(Value) & H.Values.addressMask()) >=
+          BlockKind::Candidate ||
+      ++Self.StoresLeftOut % StoresPerSample == 0)
+    logSlot(Self, Slot, IsInRun);
+  else if (IsMarking)
     keepInSnapshot(loadRacing(Slot));
-  setLogged(bitOf(Slot), Bitmap::maskOf(bitOf(Slot)));
-  appendToLog(Self.Log.Slots, Slot);
-  addWeight(Self.Log, 1);
 }
 
 } // namespace stillpoint
@@ -151,28 +181,20 @@ using namespace stillpoint;
 using namespace stillpoint::heap;
 
 void still_log_range(void *Address, uint64_t Bytes) {
-  const Heap &H = theHeap();
-  const BlockKind Kind = H.kinds().at(Address);
-  if (Bytes == 0 || !isOld(Kind))
-    return;
-  if (Kind == BlockKind::Large &&
-      !mayHoldReferences(Header::of(largeObjectAt(H.blockOf(Address).Head))))
-    return;
-  RuntimeScope Running;
-  logWords(owningWord(addressOf(Address) + 1),
-           owningWord(addressOf(Address) + Bytes) + 1);
+  if (const BlockKind Kind = theHeap().kinds().at(Address); isOld(Kind))
+    logOldRange(Address, Bytes, Kind);
 }
 
 void still_store(StillRef *Slot, StillRef Value) {
   RuntimeScope Running;
-  logIfNeeded(Slot);
+  logIfNeeded(Slot, Value);
   __atomic_store_n(Slot, Value, __ATOMIC_RELEASE);
 }
 
 StillRef still_compare_exchange(StillRef *Slot, StillRef Expected,
                                 StillRef Value) {
   RuntimeScope Running;
-  logIfNeeded(Slot);
+  logIfNeeded(Slot, Value);
   std::atomic_ref(*Slot).compare_exchange_strong(Expected, Value);
   return Expected;
 }

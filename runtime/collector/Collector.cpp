@@ -74,7 +74,7 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   const bool IsPaced = Wanted <= Request::LogFull && Settings.Stress == 0;
   // Only copying fills holes, and notes what refers to candidates.
   const bool InPlace = IsPaced && Sparse.empty() &&
-                       Old.holeBytes() < Old.bytes() / 4 &&
+                       Old.holeBytes() < std::max(Old.bytes() / 4, MiB) &&
                        Sizing.takeRoundInPlace();
   if (!InPlace) {
     Roots.gather(World, RootSet::Extent::Changed);

@@ -55,7 +55,9 @@ void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
   ++Totals.major_collections;
   Totals.live_bytes = Tracer.markedBytes();
   // Finalizers have yet to free the native memory of the dead.
-  Policy.endMarking(size(), Totals.live_bytes + SurvivingNativeBytes);
+  Policy.endMarking(size(), Totals.live_bytes + SurvivingNativeBytes,
+                    std::exchange(BytesMarkedConcurrently, 0) /
+                        (Totals.live_bytes + 1.0));
   SurvivingNativeBytes = nativeBytes();
   Old.beginSweep(options().Stress != 0);
   Now = Stage::Sweeping;
@@ -84,8 +86,7 @@ void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
         Now = Stage::Releasing;
       else
         evacuateGroup(World);
-    } else if (!theHeap().discardSome(Policy.goal() + (Policy.goal() / 8) +
-                                      NurseryBytes + MiB)) {
+    } else if (!theHeap().discardSome(Policy.bytesToKeep(NurseryBytes))) {
       Now = Stage::Idle;
     }
   } while (Now != Stage::Idle &&
@@ -93,7 +94,7 @@ void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
 }
 
 void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
-  Policy.recordAllocation(Given.AllocatedBytes);
+  Policy.recordRound(Given.AllocatedBytes, theHeap().usedBytes());
   SurvivingNativeBytes = std::min(SurvivingNativeBytes, nativeBytes());
   Totals.background_ns = BackgroundNanoseconds;
   MayUseIdleCore = Given.HasIdleCore;
@@ -153,6 +154,7 @@ bool MajorCycle::isMarkingBehind() const {
 
 void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
                           size_t NurseryBytes) {
+  Policy.forgetPeaks();
   auto Finish = [&] {
     while (IsMarking)
       mark(World, SIZE_MAX, os::Forever);
@@ -190,7 +192,9 @@ void MajorCycle::workInBackground() {
     {
       TimelineSpan Span("concurrent mark");
       const uint64_t Begin = os::nanoseconds();
+      const size_t Before = Tracer.markedBytes();
       Tracer.markConcurrently(Begin + TurnNanoseconds);
+      BytesMarkedConcurrently += Tracer.markedBytes() - Before;
       BackgroundNanoseconds += os::nanoseconds() - Begin;
     }
     // If the core is not idle after all, this is the place to lose it.

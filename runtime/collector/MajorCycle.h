@@ -99,11 +99,12 @@ private:
 
   size_t LastFrontier = 0;
 
-  /// The background thread uses these four while it is running.
+  /// The background thread uses these five while it is running.
   size_t WarmBytes = 0;
   bool MayUseIdleCore = false;
   bool Concurrent = false;
   uint64_t BackgroundNanoseconds = 0;
+  size_t BytesMarkedConcurrently = 0;
   BackgroundThread Background{[this] { workInBackground(); }};
 };
 

@@ -86,7 +86,7 @@ private:
     if (Shared)
       __atomic_fetch_or(Cell, Mask, __ATOMIC_RELAXED);
     else
-      *Cell |= Mask;
+      storeRelaxed(Cell, *Cell | Mask); // The barrier may be reading it.
   }
 
   template <bool StartsOnly, bool Shared> void markSome();

@@ -3,6 +3,7 @@
 #define STILLPOINT_RUNTIME_COLLECTOR_MUTATOR_H
 
 #include "heap/Heap.h"
+#include "options/Options.h"
 #include "threads/Collector.h"
 
 #include <vector>
@@ -11,6 +12,9 @@ struct StillHandle;
 
 namespace stillpoint {
 namespace heap {
+
+/// A heavier log asks for a pause, which keeps that pause short.
+inline constexpr size_t HeaviestLog = 48 * KiB;
 
 /// What the write barrier has seen since the last pause.
 struct WriteLog {
@@ -41,10 +45,10 @@ inline constinit bool IsMarking = false;
 void keepInSnapshot(Word Value);
 
 /// The barrier as compiled code has it, for a running thread.
-inline void logIfNeeded(void *Slot) {
+inline void logIfNeeded(void *Slot, const void *Value) {
   if (addressOf(Slot) - still_heap.base < still_heap.size &&
       !theHeap().Logged.test(addressOf(Slot) / WordBytes))
-    logSlot(Slot);
+    logStore(Slot, Value);
 }
 
 } // namespace heap
@@ -59,6 +63,10 @@ public:
   heap::WriteLog Log;
   /// Where the last logged store was, or the run that it began ends.
   const heap::Word *AfterLastLogged = nullptr;
+  /// From this weight on, the log leaves out most of the stores that it can.
+  size_t SelectiveWeight =
+      options().Stress != 0 ? 0 : heap::HeaviestLog / 3 * 2;
+  unsigned StoresLeftOut = 0;
   StillHandle *FreeHandles = nullptr;
   size_t FreeHandleCount = 0;
 };

@@ -1,5 +1,7 @@
 #include "collector/Pacing.h"
 
+#include <utility>
+
 namespace stillpoint::heap {
 namespace {
 
@@ -66,7 +68,8 @@ void NurseryPolicy::record(const Round &Last) {
     RunInPlace = 0;
   else
     RunInPlace = std::min((2 * RunInPlace) + 1, LongestRunInPlace);
-  RoundsInPlace = std::min(RunInPlace, Last.OldBytes / Budget);
+  RoundsInPlace =
+      std::min(RunInPlace, std::max(Last.OldBytes, ModestHeadroom) / Budget);
 }
 
 bool NurseryPolicy::takeRoundInPlace() {
@@ -78,7 +81,20 @@ bool NurseryPolicy::takeRoundInPlace() {
 
 CyclePolicy::CyclePolicy(const Options &Settings, size_t HeapLimit)
     : OverheadPercent(Settings.Overhead), Limit(HeapLimit / 4 * 3) {
-  endMarking(0, 0);
+  endMarking(0, 0, 0);
+}
+
+void CyclePolicy::recordRound(size_t AllocatedBytes, size_t UsedBytes) {
+  AllocatedSince += AllocatedBytes;
+  Peak = std::max(Peak, UsedBytes);
+}
+
+// A heap that swings would otherwise fault the same pages in again each cycle.
+size_t CyclePolicy::bytesToKeep(size_t NurseryBytes) const {
+  constexpr size_t WidestSwing = 3;
+  const size_t Wanted =
+      std::clamp(std::max(Peak, LastPeak), Goal, WidestSwing * Goal);
+  return Wanted + (Wanted / 8) + NurseryBytes + MiB;
 }
 
 bool CyclePolicy::wantsCycle(size_t Size) const {
@@ -89,6 +105,7 @@ bool CyclePolicy::wantsCycle(size_t Size) const {
 void CyclePolicy::beginMarking(size_t Size) {
   SizeAtStart = Size;
   AllocatedSince = 0;
+  LastPeak = std::exchange(Peak, 0);
 }
 
 size_t CyclePolicy::bytesDue(size_t Size) const {
@@ -101,7 +118,8 @@ size_t CyclePolicy::bytesDue(size_t Size) const {
   return static_cast<size_t>(Expected * Grown / (Runway + 1));
 }
 
-void CyclePolicy::endMarking(size_t Size, size_t LiveBytes) {
+void CyclePolicy::endMarking(size_t Size, size_t LiveBytes,
+                             double ConcurrentShare) {
   const size_t Grown = Size - std::min(Size, SizeAtStart);
   Live = LiveBytes;
   size_t Headroom = Live / 100 * OverheadPercent;
@@ -110,8 +128,14 @@ void CyclePolicy::endMarking(size_t Size, size_t LiveBytes) {
   Headroom =
       std::min(Headroom, std::max(Limit - std::min(Limit, Live), Limit / 16));
   Goal = Live + Headroom;
-  // The next cycle starts early enough for the growth that this one saw.
-  Trigger = Goal - std::clamp(Grown + (Grown / 4), Headroom / 8, Headroom / 2);
+  // The next cycle starts early enough for an idle core to do its marking. If
+  // none could, it starts late: what grows meanwhile survives it, and so brings
+  // the one after that nearer.
+  const bool IdleCoreSuffices = Grown < ConcurrentShare * Headroom;
+  const size_t Runway =
+      IdleCoreSuffices ? static_cast<size_t>(1.25 * Grown / ConcurrentShare)
+                       : 0;
+  Trigger = Goal - std::clamp(Runway, Headroom / 8, Headroom / 2);
 }
 
 } // namespace stillpoint::heap

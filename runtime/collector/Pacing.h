@@ -48,16 +48,20 @@ public:
 
   /// Counts young objects too, so that a program which has stopped promoting
   /// still finds out that its data has died.
-  void recordAllocation(size_t Bytes) { AllocatedSince += Bytes; }
+  void recordRound(size_t AllocatedBytes, size_t UsedBytes);
   bool wantsCycle(size_t Size) const;
 
   void beginMarking(size_t Size);
   /// How much should have been marked by now, to finish within the goal.
   size_t bytesDue(size_t Size) const;
-  void endMarking(size_t Size, size_t LiveBytes);
+  /// \p ConcurrentShare of it was done while the program ran.
+  void endMarking(size_t Size, size_t LiveBytes, double ConcurrentShare);
 
   /// The size that the old space should peak at.
   size_t goal() const { return Goal; }
+  /// How much should stay resident after a cycle.
+  size_t bytesToKeep(size_t NurseryBytes) const;
+  void forgetPeaks() { Peak = LastPeak = 0; }
 
 private:
   const size_t OverheadPercent;
@@ -67,6 +71,9 @@ private:
   size_t Trigger = 0;
   size_t SizeAtStart = 0;
   size_t AllocatedSince = 0;
+  /// The most in use since this cycle began, and in the one before.
+  size_t Peak = 0;
+  size_t LastPeak = 0;
 };
 
 } // namespace stillpoint::heap

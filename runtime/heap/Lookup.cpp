@@ -11,6 +11,8 @@ namespace {
 constinit Event BlockParsed;
 constinit WaitStatistics BlockParseWaits("block parse");
 
+constexpr size_t FetchAheadWords = 256;
+
 /// Bits that are each multiple of a stride apart.
 constexpr auto StridePatterns = [] {
   std::array<uint64_t, Bitmap::CellBits + 1> Patterns{};
@@ -22,7 +24,13 @@ constexpr auto StridePatterns = [] {
 
 /// Lists the headers of the objects that fill [Bit, End).
 void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
-  while (Bit < End) {
+  for (size_t Fetched = Bit; Bit < End;) {
+    // Each header's place depends on the last, so their misses cannot overlap
+    // unless every line is fetched.
+    for (Fetched = std::max(Fetched, Bit);
+         Fetched < std::min(End, Bit + FetchAheadWords);
+         Fetched += CacheLineBytes / WordBytes)
+      __builtin_prefetch(wordOfBit(Fetched));
     const Header H = Header::of(wordOfBit(Bit));
     const size_t Words = H.isForwarded() ? 0 : occupiedWords(wordOfBit(Bit), H);
     if (Words == 0 || Words > End - Bit)

@@ -57,7 +57,7 @@ struct ItemEntry {
   /// The slot is null, so only a heap object needs the barrier.
   static void publish(StillRef &Slot, StillRef Reference) {
     if (isInHeap(Reference))
-      heap::logIfNeeded(&Slot);
+      heap::logIfNeeded(&Slot, Reference);
     std::atomic_ref(Slot).store(Reference, std::memory_order_release);
   }
 };

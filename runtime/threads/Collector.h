@@ -37,7 +37,7 @@ void refillMutator(Thread &Self, uint64_t Bytes);
 void pollMutator(Thread &Self);
 
 /// Behind still_log_stub. Not a safepoint.
-void logSlot(void *Slot);
+void logStore(void *Slot, const void *Value);
 
 } // namespace stillpoint
 

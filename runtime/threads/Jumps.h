@@ -11,13 +11,13 @@
 
 namespace stillpoint {
 
-void startWatching(EntryLink &Entry);
-
-/// Precedes a call to native code. \p Innermost may be null.
-inline void watchForJumps(Link *Innermost) {
-  if (Innermost && Innermost->Bits & Link::Unwatched) [[unlikely]]
-    startWatching(static_cast<EntryLink &>(*Innermost));
+/// Whether \p Caller, if any, is an entry that is calling out for the first
+/// time.
+inline bool needsWatching(const Link *Caller) {
+  return Caller && Caller->Bits & Link::Unwatched;
 }
+
+void startWatching(EntryLink &Entry);
 
 /// For a link that is left by any means but a jump, youngest first.
 inline void stopWatching(Link &Left) {

@@ -84,10 +84,11 @@ void StackScan::visitAmbiguousObjects(PinFn Pin) {
     walker::visitShadowFrames(Target.ShadowFrames, Visit);
     return;
   }
-  uintptr_t SkippedFrom = walk(Visit, /*LeaveMarks=*/false,
-      [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
-        walker::visitObjects(*Frame.Rest, At.bases(), Visit);
-      });
+  uintptr_t SkippedFrom =
+      walk(Visit, /*LeaveMarks=*/false,
+           [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
+             walker::visitObjects(*Frame.Rest, At.bases(), Visit);
+           });
   for (const Stack::ObjectFrame &Frame : framesFrom(SkippedFrom))
     walker::visitObjects(*Frame.Frame, Frame.Bases, Visit);
 }

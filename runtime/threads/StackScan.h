@@ -46,13 +46,13 @@ public:
       return;
     }
     std::vector<Stack::ObjectFrame> Found;
-    uintptr_t SkippedFrom = walk(
-        Visit, Settle,
-        [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
-          walker::visitObjects(*Frame.Rest, At.bases(), Objects);
-          if (Settle)
-            Found.push_back({Frame.Rest, At.bases()});
-        });
+    uintptr_t SkippedFrom =
+        walk(Visit, Settle,
+             [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
+               walker::visitObjects(*Frame.Rest, At.bases(), Objects);
+               if (Settle)
+                 Found.push_back({Frame.Rest, At.bases()});
+             });
 
     std::span<const Stack::ObjectFrame> Hidden = framesFrom(SkippedFrom);
     for (const Stack::ObjectFrame &Frame : Hidden)
@@ -75,8 +75,8 @@ private:
   };
 
   /// Shows the roots of the frames within reach to \p Visit, and those frames
-  /// that have stack objects to \p WithObjects. Returns the stack pointer of the
-  /// first that it skipped.
+  /// that have stack objects to \p WithObjects. Returns the stack pointer of
+  /// the first that it skipped.
   template <typename Visitor, typename ObjectsFn>
   uintptr_t walk(Visitor Visit, bool LeaveMarks, ObjectsFn WithObjects) {
     if (Reach == Extent::Changed && !Target.Changed)

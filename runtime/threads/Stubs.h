@@ -23,7 +23,7 @@ extern "C" {
 // Called by the stubs, which reload the registers afterwards.
 void still_on_refill(uint64_t Bytes, SafepointState *Caller);
 void still_on_poll(uint64_t Unused, SafepointState *Caller);
-void still_on_log(void *Slot);
+void still_on_log(void *Slot, void *Value);
 
 /// Calls Body(Argument) with \p Top for its stack pointer.
 void still_call_on_stack(void *Argument, void (*Body)(void *), uintptr_t Top);

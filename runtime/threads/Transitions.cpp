@@ -34,6 +34,17 @@ private:
   uintptr_t WasManaged;
 };
 
+void callOut(const Link &Exit) {
+  if (Exit.kind() == Link::Native)
+    Thread::current().stopRunning();
+}
+
+/// Apart, so that an entry's later calls save no registers for it.
+[[gnu::noinline]] void callOutFirst(const Link &Exit) {
+  startWatching(*static_cast<EntryLink *>(Exit.Previous));
+  callOut(Exit);
+}
+
 } // namespace
 } // namespace stillpoint
 
@@ -60,21 +71,23 @@ void stillpoint::still_on_poll(uint64_t /*Unused*/, SafepointState *Caller) {
   Self.answerPollRequest();
 }
 
-void stillpoint::still_on_log(void *Slot) { logSlot(Slot); }
+void stillpoint::still_on_log(void *Slot, void *Value) {
+  logStore(Slot, Value);
+}
 
 void still_enter_native(StillTransition *Transition, void *FramePointer,
                         uint32_t Kind) {
   Thread &Self = Thread::current();
   auto &Exit = *reinterpret_cast<ThunkExit *>(Transition);
-  watchForJumps(Self.link());
   Exit.Previous = Self.link();
   Exit.Bits = Kind;
   Exit.ReturnAddress = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
   Exit.FramePointer = reinterpret_cast<uintptr_t>(FramePointer);
   Self.setLink(&Exit);
   Self.managed = 0;
-  if (Kind == STILL_CALL_NATIVE)
-    Self.stopRunning();
+  if (needsWatching(Exit.Previous)) [[unlikely]]
+    return callOutFirst(Exit);
+  callOut(Exit);
 }
 
 void still_leave_native(StillTransition *Transition) {

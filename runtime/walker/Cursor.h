@@ -90,8 +90,8 @@ void visitObjects(const Details &Frame, const Bases &From, Visitor &Visit) {
 class Cursor {
 public:
   Cursor(uintptr_t ReturnAddress, uintptr_t StackPointer, RegisterHomes &Homes)
-      : ReturnAddress(ReturnAddress), StackPointer(StackPointer), Homes(Homes.data()),
-        Cache(CodeMap::cache()) {}
+      : ReturnAddress(ReturnAddress), StackPointer(StackPointer),
+        Homes(Homes.data()), Cache(CodeMap::cache()) {}
 
   template <unsigned Count>
   Cursor(CallState<Count> &Call, RegisterHomes &Homes)
@@ -184,7 +184,8 @@ private:
                                          Visitor &Visit) const {
     for (uint32_t Left = Frame.RegisterRoots; Left != 0; Left &= Left - 1)
       Visit.root(home(std::countr_zero(Left)));
-    for (uint64_t Left = Frame.SlotRoots; Left != 0; Left &= Left - 1) [[unlikely]]
+    for (uint64_t Left = Frame.SlotRoots; Left != 0; Left &= Left - 1)
+        [[unlikely]]
       Visit.root(slotAt(StackPointer) + std::countr_zero(Left));
   }
 

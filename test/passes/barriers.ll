@@ -4,7 +4,8 @@
 @global = global ptr addrspace(1) null
 
 ; CHECK-LABEL: @logged(
-; CHECK: @still_log_stub
+; CHECK: [[VALUE:%.*]] = ptrtoint ptr addrspace(1) %v to i64
+; CHECK: @still_log_stub(i64 %{{.*}}, i64 [[VALUE]])
 ; CHECK: store ptr addrspace(1) %v, ptr addrspace(1) %p
 ; CHECK: @still_log_stub
 ; CHECK: atomicrmw

@@ -1,5 +1,7 @@
 #include "Harness.h"
 
+#include <algorithm>
+#include <random>
 #include <thread>
 
 namespace stillpoint::test {
@@ -48,6 +50,38 @@ TEST(Memory, HugeGarbageStaysBounded) {
       still_alloc(Mebibyte / 4, 0);
   });
   EXPECT_LT(currentStats().peak_heap_bytes, 24 * Mebibyte);
+}
+
+// Enough stores to make the log selective, while cycles come and go.
+TEST(Memory, ShufflingOldObjectsLosesNoneAndSeldomPauses) {
+  useOptions("nursery=4M");
+  static constexpr uint64_t Cells = 200000, Swaps = 3000000;
+  cooperatively([] {
+    auto *Table = static_cast<StillRef *>(still_alloc(Cells, 0));
+    for (uint64_t I = 0; I < Cells; ++I)
+      still_store(&Table[I], newCell(nullptr, I));
+    const StillStats Before = currentStats();
+    std::minstd_rand Random(1);
+    for (uint64_t I = 0; I < Swaps; ++I) {
+      StillRef *A = &Table[Random() % Cells], *B = &Table[Random() % Cells];
+      StillRef Held = *A;
+      still_store(A, *B);
+      still_store(B, Held);
+      if (I % 100 == 0)
+        still_store(A, newCell(nullptr, static_cast<Cell *>(*A)->Number, 2000));
+      still_safepoint();
+    }
+    const StillStats After = currentStats();
+    EXPECT_GT(After.major_collections, Before.major_collections);
+    // Logging every store takes over a hundred.
+    EXPECT_LT(After.minor_collections - Before.minor_collections, 50U);
+    still_collect();
+    makeGarbage(16 * Mebibyte);
+    std::vector<bool> Seen(Cells);
+    for (uint64_t I = 0; I < Cells; ++I)
+      Seen.at(static_cast<Cell *>(Table[I])->Number) = true;
+    EXPECT_EQ(std::ranges::count(Seen, true), Cells);
+  });
 }
 
 TEST(Memory, HandlerSeesExhaustionAndTheHeapSurvives) {
