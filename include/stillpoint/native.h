@@ -25,6 +25,12 @@ STILL_LEAF StillRef still_compare_exchange(StillRef STILL_GC *slot,
 STILL_LEAF void still_copy(void STILL_GC *to, const void STILL_GC *from,
                            uint64_t bytes);
 
+/* A stable qsort_r for elements that may hold references. `compare` may
+ * collect, or leave by any route. */
+typedef int (*StillComparison)(const void *a, const void *b, void *context);
+void still_sort(void *base, uint64_t count, uint64_t size,
+                StillComparison compare, void *context);
+
 /* Handles: roots that follow their object when it moves --------------------*/
 
 typedef struct StillHandle StillHandle;

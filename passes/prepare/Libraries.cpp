@@ -75,10 +75,10 @@ static bool mayHoldReferences(Origin Array) {
          (!Object || Object->isReferenceAt(std::nullopt) != false);
 }
 
-/// qsort moves elements through buffers of its own, with no barrier. So the
-/// array is logged first, and no collection runs until it returns.
+/// qsort holds elements in buffers of its own while it compares, and moves them
+/// with no barrier. So an array of references goes to still_sort instead.
 static void protectSort(CallBase &Call, Origins &Sources) {
-  enum Operand : uint8_t { Base, Count, Size, Comparison };
+  enum Operand : uint8_t { Base, Count, Size, Comparison, Context };
   auto *Bytes = dyn_cast<ConstantInt>(Call.getArgOperand(Size));
   auto *Compare = dyn_cast<Function>(Call.getArgOperand(Comparison));
   if ((Bytes && Bytes->getZExtValue() % WordBytes != 0) ||
@@ -90,12 +90,18 @@ static void protectSort(CallBase &Call, Origins &Sources) {
   auto Word = [&](Operand Which) {
     return B.CreateZExtOrTrunc(Call.getArgOperand(Which), B.getInt64Ty());
   };
-  callByName(B, "still_pause_collection", B.getVoidTy());
-  B.callLeaf("still_log_range",
-             {B.CreatePointerCast(Call.getArgOperand(Base), B.getPtrTy()),
-              B.CreateMul(Word(Count), Word(Size))});
-  B.SetInsertPoint(pointAfter(&Call));
-  callByName(B, "still_resume_collection", B.getVoidTy());
+  Type *Pointer = B.getPtrTy();
+  if (!Call.use_empty())
+    Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
+  replaceCall(Call,
+              B.module().getOrInsertFunction("still_sort", B.getVoidTy(),
+                                             Pointer, B.getInt64Ty(),
+                                             B.getInt64Ty(), Pointer, Pointer),
+              {B.CreatePointerCast(Call.getArgOperand(Base), Pointer),
+               Word(Count), Word(Size), Call.getArgOperand(Comparison),
+               Call.arg_size() > Context
+                   ? B.CreatePointerCast(Call.getArgOperand(Context), Pointer)
+                   : Constant::getNullValue(Pointer)});
 }
 
 namespace {
@@ -241,8 +247,11 @@ void protectLibraryCalls(Module &M) {
     }
   if (IsConservative)
     return;
-  for (StringRef Name : {"qsort", "qsort_r"})
-    for (CallBase *Call : freshCallsOf(M, Name, 4))
+  for (CallBase *Call : freshCallsOf(M, "qsort", 4))
+    protectSort(*Call, Sources);
+  // Other systems' takes its arguments in another order.
+  if (M.getTargetTriple().isOSLinux())
+    for (CallBase *Call : freshCallsOf(M, "qsort_r", 5))
       protectSort(*Call, Sources);
   for (CallBase *Call : freshCallsOf(M, "__cxa_allocate_exception", 1))
     protectThrownObject(*Call);

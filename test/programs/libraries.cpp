@@ -4,6 +4,7 @@
 
 #include "Inputs/check.h"
 
+#include <csetjmp>
 #include <pthread.h>
 #include <string>
 #include <variant>
@@ -64,6 +65,21 @@ void sortThatReadsNoReference() {
     EXPECT(Each.Value->value == Each.Key);
 }
 
+void sortThatIsLeftByAJump() {
+  Entry Entries[3] = {{2, box(2)}, {1, box(1)}, {0, box(0)}};
+  static jmp_buf Outside;
+  if (setjmp(Outside) == 0)
+    qsort(Entries, 3, sizeof(Entry),
+          [](const void *, const void *) -> int { longjmp(Outside, 1); });
+  StillStats Before, After;
+  still_get_stats(&Before);
+  collect();
+  still_get_stats(&After);
+  EXPECT(After.pauses > Before.pauses);
+  for (Entry &Each : Entries)
+    EXPECT(Each.Value->value == Each.Key);
+}
+
 [[gnu::noinline]] std::variant<int64_t, Ref> either() { return box(3); }
 
 void variantResult() {
@@ -85,6 +101,7 @@ int main(int argc, char **argv) {
   CASE(thrownReference);
   CASE(threadArgument);
   CASE(sortThatReadsNoReference);
+  CASE(sortThatIsLeftByAJump);
   CASE(variantResult);
   CASE(sharedTemplates);
 }
