@@ -37,7 +37,8 @@ public:
         CreateIsNull(CreateAnd(
             Bits, CreateShl(getInt64(1), CreateAnd(Index, SlotsPerWord - 1)))),
         "log");
-    callLeafStub("still_log_stub", {Address, CreatePtrToInt(Stored, getInt64Ty())});
+    callLeafStub("still_log_stub",
+                 {Address, CreatePtrToInt(Stored, getInt64Ty())});
     SetInsertPoint(Write);
   }
 
@@ -139,7 +140,8 @@ static void insertBarrier(Instruction &Write) {
       B.logSlot(Address, Stored);
     else if (T->isVectorTy() && holdsReferences(T))
       for (uint64_t At = 0; At < DL.getTypeStoreSize(T); At += WordBytes)
-        B.logSlot(B.offset(Address, At), B.CreateExtractElement(Stored, At / WordBytes));
+        B.logSlot(B.offset(Address, At),
+                  B.CreateExtractElement(Stored, At / WordBytes));
     else
       B.logRange(Address, B.getInt64(DL.getTypeStoreSize(T)));
   }

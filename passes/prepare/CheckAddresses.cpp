@@ -109,9 +109,12 @@ static bool keepsPointer(const Use &U) {
 static bool isFixed(Value &Reference, Origins *Sources) {
   if (!Sources || !Reference.getType()->isPointerTy())
     return false;
-  return all_of(Sources->of(&Reference), [](Origin From) {
-    return calleeName(From.Object) == "still_alloc_fixed";
-  });
+  bool MayBeMore = false;
+  return all_of(Sources->of(&Reference, &MayBeMore),
+                [](Origin From) {
+                  return calleeName(From.Object) == "still_alloc_fixed";
+                }) &&
+         !MayBeMore;
 }
 
 static void refuseKept(Use &U, const Twine &What) {

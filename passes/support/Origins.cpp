@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
 
 using namespace llvm;
@@ -49,7 +50,33 @@ static Function *visibleCallee(const CallBase &Call) {
   return Callee && !Callee->isDeclaration() ? Callee : nullptr;
 }
 
-SmallVector<Origin> Origins::of(ArrayRef<Value *> Pointers) {
+/// True if every value that \p Variable is given is plainly stored as a
+/// pointer.
+static bool isAlwaysInSight(const Value &Variable) {
+  const auto *Global = dyn_cast<GlobalVariable>(&Variable);
+  return (Global ? Global->hasLocalLinkage() &&
+                       Global->getValueType()->isPointerTy()
+                 : isa<AllocaInst>(Variable)) &&
+         all_of(Variable.users(), [&](const User *U) {
+           const auto *Store = dyn_cast<StoreInst>(U);
+           return Store ? Store->getValueOperand() != &Variable &&
+                              Store->getValueOperand()->getType()->isPointerTy()
+                        : isa<LoadInst, LifetimeIntrinsic>(U);
+         });
+}
+
+/// True if \p V, which the trail passes through, may come from elsewhere too.
+static bool hasHiddenSources(const Value &V, bool IsOfAnyCaller) {
+  if (const auto *Load = dyn_cast<LoadInst>(&V))
+    return !isAlwaysInSight(*Load->getPointerOperand());
+  if (const auto *A = dyn_cast<Argument>(&V))
+    return IsOfAnyCaller && (!A->getParent()->hasLocalLinkage() ||
+                             A->getParent()->hasAddressTaken());
+  const auto *Call = dyn_cast<CallBase>(&V);
+  return Call && visibleCallee(*Call) && visibleCallee(*Call)->isInterposable();
+}
+
+SmallVector<Origin> Origins::of(ArrayRef<Value *> Pointers, bool *MayBeMore) {
   // A call whose result is being followed. Only its own arguments can come
   // back. Frame 0 stands for every caller.
   struct Frame {
@@ -76,6 +103,8 @@ SmallVector<Origin> Origins::of(ArrayRef<Value *> Pointers) {
   SmallVector<Origin> Found;
   while (!Pending.empty()) {
     auto [V, In, IsShared] = Pending.pop_back_val();
+    if (MayBeMore && hasHiddenSources(*V, In == 0))
+      *MayBeMore = true;
     bool GoesOn = false;
     auto Take = [&](Value *Next, unsigned NextIn) {
       GoesOn = true;

@@ -22,8 +22,10 @@ class Origins {
 public:
   explicit Origins(llvm::Module &M) : M(M) {}
 
-  /// What any of \p Pointers may point into, apart from null.
-  llvm::SmallVector<Origin> of(llvm::ArrayRef<llvm::Value *> Pointers);
+  /// What any of \p Pointers may point into, apart from null, as far as the
+  /// module shows. Sets \p MayBeMore if code out of sight could add to that.
+  llvm::SmallVector<Origin> of(llvm::ArrayRef<llvm::Value *> Pointers,
+                               bool *MayBeMore = nullptr);
 
 private:
   /// A struct type or a global, and an offset in it.

@@ -6,47 +6,60 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
-#include <utility>
 #include <vector>
 
-/// By merging, which stays within bounds whatever \p IsLess answers.
-template <typename Function>
-static std::vector<size_t> sortedIndices(size_t Count, Function IsLess) {
-  std::vector<size_t> Runs(Count);
-  std::vector<size_t> Merged(Count);
-  std::iota(Runs.begin(), Runs.end(), 0);
-  auto At = [&](size_t Index) { return Runs.data() + std::min(Index, Count); };
-  for (size_t Width = 1; Width < Count; Width *= 2, Runs.swap(Merged))
-    for (size_t Low = 0; Low < Count; Low += 2 * Width)
-      std::merge(At(Low), At(Low + Width), At(Low + Width),
-                 At(Low + (2 * Width)), &Merged[Low], IsLess);
-  return Runs;
-}
+namespace {
+
+struct SortedArray {
+  char *element(size_t Index) const { return Base + (Index * Size); }
+
+  /// Merging stays within bounds whatever Compare answers, and going depth
+  /// first keeps small runs in the cache. Both lists start out the same.
+  void sortIndices(size_t *Sorted, size_t *Spare, size_t Count) const {
+    constexpr ptrdiff_t Ahead = 8;
+    if (Count < 2)
+      return;
+    size_t *Middle = Spare + (Count / 2);
+    size_t *End = Spare + Count;
+    sortIndices(Spare, Sorted, Count / 2);
+    sortIndices(Middle, Sorted + (Count / 2), End - Middle);
+    size_t *Left = Spare;
+    size_t *Right = Middle;
+    while (Left != Middle && Right != End) {
+      if (End - Right > Ahead) {
+        __builtin_prefetch(element(Left[Ahead]));
+        __builtin_prefetch(element(Right[Ahead]));
+      }
+      *Sorted++ = Compare(element(*Left), element(*Right), Context) > 0
+                      ? *Right++
+                      : *Left++;
+    }
+    std::copy(Right, End, std::copy(Left, Middle, Sorted));
+  }
+
+  char *Base;
+  size_t Size;
+  StillComparison Compare;
+  void *Context;
+};
+
+} // namespace
 
 void still_sort(void *Base, uint64_t Count, uint64_t Size,
                 StillComparison Compare, void *Context) {
   stillpoint::RuntimeScope Running;
-  auto Element = [=](size_t Index) {
-    return static_cast<char *>(Base) + (Index * Size);
-  };
-  std::vector<size_t> Source;
+  const SortedArray Array{static_cast<char *>(Base), Size, Compare, Context};
+  std::vector<size_t> Order(Count);
+  std::iota(Order.begin(), Order.end(), 0);
   stillpoint::Thread::current().blocking([&] {
-    Source = sortedIndices(Count, [&](size_t A, size_t B) {
-      return Compare(Element(B), Element(A), Context) > 0;
-    });
+    Array.sortIndices(Order.data(), std::vector(Order).data(), Count);
   });
 
-  // No safepoint comes while an element is held aside.
-  still_log_range(Base, Count * Size);
-  std::vector<char> Held(Size);
-  for (size_t First = 0; First < Count; ++First) {
-    if (Source[First] == First)
-      continue;
-    std::memcpy(Held.data(), Element(First), Size);
-    size_t To = First;
-    for (; Source[To] != First; To = std::exchange(Source[To], To))
-      std::memcpy(Element(To), Element(Source[To]), Size);
-    std::memcpy(Element(To), Held.data(), Size);
-    Source[To] = To;
-  }
+  if (Count * Size == 0)
+    return;
+  // No safepoint comes while the elements are in this copy.
+  std::vector<char> Copy(Count * Size);
+  for (size_t I = 0; I < Count; ++I)
+    std::memcpy(&Copy[I * Size], Array.element(Order[I]), Size);
+  still_copy(Base, Copy.data(), Copy.size());
 }
