@@ -33,7 +33,9 @@ template <typename DescribeFn>
       Handler.StackPointer = At.stackPointer();
       return true;
     }
-    At.step(*Frame);
+    // A recursion's frames then wait for no lookup.
+    for (const uintptr_t Site = At.returnAddress(); At.returnAddress() == Site;)
+      At.step(*Frame);
   }
   return false;
 }
