@@ -27,7 +27,7 @@ __attribute__((constructor)) static void start_boehm(void) {
 enum { MAX_THREADS = 64 };
 
 /* Calls `work` with each number below `count`, each on a thread of its own. */
-static void run_threads(long count, void *(*work)(void *)) {
+static inline void run_threads(long count, void *(*work)(void *)) {
   pthread_t threads[MAX_THREADS];
   if (count < 1 || count > MAX_THREADS)
     abort();

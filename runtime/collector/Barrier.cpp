@@ -31,9 +31,10 @@ constexpr size_t RangeWordsPerSlot = 8;
 /// How far ahead a run of stores through a large object is logged.
 constexpr size_t RunAheadWords = 256;
 
-void addWeight(WriteLog &Log, size_t Weight) {
-  Log.Weight += Weight;
-  if (Log.Weight >= HeaviestLog && Log.Weight - Weight < HeaviestLog)
+void addWeight(Mutator &Self, size_t Weight) {
+  const size_t Before =
+      std::exchange(Self.Log.Weight, Self.Log.Weight + Weight);
+  if (Self.Log.Weight >= Self.HeaviestLog && Before < Self.HeaviestLog)
       [[unlikely]]
     Thread::current().requestPoll();
 }
@@ -69,12 +70,13 @@ void logWords(Word *Begin, Word *End) {
   });
   if (!IsNew)
     return;
-  WriteLog &Log = Thread::current().mutator()->Log;
+  Mutator &Self = *Thread::current().mutator();
+  WriteLog &Log = Self.Log;
   if (!Log.Ranges.empty() && std::to_address(Log.Ranges.back().end()) == Begin)
     Log.Ranges.back() = {Log.Ranges.back().data(), End};
   else
     appendToLog(Log.Ranges, {Begin, End});
-  addWeight(Log, 1 + ((End - Begin) / RangeWordsPerSlot));
+  addWeight(Self, 1 + ((End - Begin) / RangeWordsPerSlot));
 }
 
 /// Logs ahead of a loop that is filling a large object.
@@ -97,7 +99,7 @@ void logWords(Word *Begin, Word *End) {
     keepInSnapshot(loadRacing(Slot));
   setLogged(bitOf(Slot), Bitmap::maskOf(bitOf(Slot)));
   appendToLog(Self.Log.Slots, Slot);
-  addWeight(Self.Log, 1);
+  addWeight(Self, 1);
 }
 
 /// Apart, so that a young or foreign range saves no registers for it.
@@ -121,9 +123,9 @@ void logWords(Word *Begin, Word *End) {
   if (!isOld(H.kinds().ofReferent(Address)) ||
       H.Marks.test(bitOf(owningWord(Address))))
     return;
-  WriteLog &Log = Thread::current().mutator()->Log;
-  appendToLog(Log.Snapshot, Address);
-  addWeight(Log, 1);
+  Mutator &Self = *Thread::current().mutator();
+  appendToLog(Self.Log.Snapshot, Address);
+  addWeight(Self, 1);
 }
 
 void WriteLog::append(const WriteLog &Other) {

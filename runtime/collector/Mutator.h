@@ -13,8 +13,8 @@ struct StillHandle;
 namespace stillpoint {
 namespace heap {
 
-/// A heavier log asks for a pause, which keeps that pause short.
-inline constexpr size_t HeaviestLog = 48 * KiB;
+/// What a pause can take of a log in each microsecond.
+inline constexpr size_t LogWeightPerMicrosecond = 48;
 
 /// What the write barrier has seen since the last pause.
 struct WriteLog {
@@ -63,9 +63,11 @@ public:
   heap::WriteLog Log;
   /// Where the last logged store was, or the run that it began ends.
   const heap::Word *AfterLastLogged = nullptr;
+  /// A heavier log asks for a pause, which keeps that pause short.
+  const size_t HeaviestLog = heap::LogWeightPerMicrosecond * options().Pause;
   /// From this weight on, the log leaves out most of the stores that it can.
-  size_t SelectiveWeight =
-      options().Stress != 0 ? 0 : heap::HeaviestLog / 3 * 2;
+  const size_t SelectiveWeight =
+      options().Stress != 0 ? 0 : HeaviestLog / 3 * 2;
   unsigned StoresLeftOut = 0;
   StillHandle *FreeHandles = nullptr;
   size_t FreeHandleCount = 0;

@@ -5,26 +5,65 @@ at -O2. Boehm is Debian's build, with thread-local allocation and parallel
 marking. It runs as it comes, and with interior pointers off, which shrinks its
 objects; each ratio is to whichever of the two was faster. By default a program
 with one thread collects on the second core too; `workers=1` shows it without.
+The second table has the smaller programs of `kinds.c`, each on one thread.
 """
 
-from harness import ROOT, Bench, Program
+from pathlib import Path
+
+from harness import ROOT, Bench, Program, geometric_mean
 
 WORKLOADS = {"binary_trees": 19, "graph": 3_000_000}
+KINDS = [
+    "interpreter",
+    "persistent_set",
+    "concatenation",
+    "queue",
+    "buffer_pool",
+    "growing_vectors",
+    "lru_cache",
+]
 PEERS = {"Boehm": "-DBOEHM_INTERIOR=1", "Boehm, no interior": "-DBOEHM_INTERIOR=0"}
 OURS = "Stillpoint"
 ONE_CORE = {"STILL_OPTIONS": "workers=1:background=0"}
+
+
+def build_each_way(bench: Bench, name: str) -> dict[str, Path]:
+    source = ROOT / f"benchmarks/c/{name}.c"
+    builds = {OURS: bench.stillc(name, source)}
+    for index, (peer, define) in enumerate(PEERS.items()):
+        flags = ["-DBOEHM", define, "-lgc"]
+        builds[peer] = bench.clang(f"{name}-boehm{index}", source, *flags)
+    return builds
+
+
+def other_kinds(bench: Bench) -> None:
+    builds = build_each_way(bench, "kinds")
+    rows = []
+    for kind in KINDS:
+        ours, *peers = bench.race(
+            {build: Program([path, kind]) for build, path in builds.items()}
+        ).values()
+        best = min(peers, key=lambda timing: timing.wall)
+        ratio = best.wall / ours.wall
+        rows.append((kind, ratio, ours.wall, best.wall, ours.peak_mib, best.peak_mib))
+    bench.table(
+        ["Kind", "Speed", "Ours (s)", "Boehm (s)", "Ours (MiB)", "Boehm (MiB)"], rows
+    )
+    worst, ratio, *_ = min(rows, key=lambda row: row[1])
+    bench.goal(
+        f"C, {len(KINDS)} other kinds of program: speed against Boehm, geometric mean",
+        geometric_mean(row[1] for row in rows),
+        at_least=2,
+        headline=True,
+    )
+    bench.goal(f"The worst of those ({worst})", ratio, at_least=1, headline=True)
 
 
 def run(bench: Bench) -> None:
     rows = []
     seconds = {}
     for name, size in WORKLOADS.items():
-        source = ROOT / f"benchmarks/c/{name}.c"
-        builds = {OURS: bench.stillc(name, source)}
-        for index, (peer, define) in enumerate(PEERS.items()):
-            builds[peer] = bench.clang(
-                f"{name}-boehm{index}", source, "-DBOEHM", define, "-lgc"
-            )
+        builds = build_each_way(bench, name)
         programs = {
             f"{build}/{threads}": Program([executable, size, threads])
             for threads in (1, 2)
@@ -56,3 +95,4 @@ def run(bench: Bench) -> None:
         bench.goal(f"C {name}: two threads against one", scaling, at_least=1.7)
     bench.table(["Workload", "Collector", "Wall (s)", "CPU (s)", "Peak (MiB)"], rows)
     bench.chart("boehm", "C on two collectors: seconds, shorter is better", seconds)
+    other_kinds(bench)
