@@ -60,21 +60,27 @@ TEST(Memory, ShufflingOldObjectsLosesNoneAndSeldomPauses) {
     auto *Table = static_cast<StillRef *>(still_alloc(Cells, 0));
     for (uint64_t I = 0; I < Cells; ++I)
       still_store(&Table[I], newCell(nullptr, I));
-    const StillStats Before = currentStats();
     std::minstd_rand Random(1);
-    for (uint64_t I = 0; I < Swaps; ++I) {
-      StillRef *A = &Table[Random() % Cells], *B = &Table[Random() % Cells];
-      StillRef Held = *A;
-      still_store(A, *B);
-      still_store(B, Held);
-      if (I % 100 == 0)
-        still_store(A, newCell(nullptr, static_cast<Cell *>(*A)->Number, 2000));
-      still_safepoint();
-    }
-    const StillStats After = currentStats();
-    EXPECT_GT(After.major_collections, Before.major_collections);
-    // Logging every store takes over a hundred.
-    EXPECT_LT(After.minor_collections - Before.minor_collections, 50U);
+    auto Shuffle = [&](bool Replaces) {
+      for (uint64_t I = 0; I < Swaps; ++I) {
+        StillRef *A = &Table[Random() % Cells], *B = &Table[Random() % Cells];
+        StillRef Held = *A;
+        still_store(A, *B);
+        still_store(B, Held);
+        if (Replaces && I % 100 == 0)
+          still_store(A,
+                      newCell(nullptr, static_cast<Cell *>(*A)->Number, 2000));
+        still_safepoint();
+      }
+    };
+    // With nothing allocated, only the log asks for pauses. Logging every store
+    // would take over a hundred.
+    still_collect();
+    const StillStats Before = currentStats();
+    Shuffle(/*Replaces=*/false);
+    EXPECT_LT(currentStats().pauses - Before.pauses, 30U);
+    Shuffle(/*Replaces=*/true);
+    EXPECT_GT(currentStats().major_collections, Before.major_collections);
     still_collect();
     makeGarbage(16 * Mebibyte);
     std::vector<bool> Seen(Cells);
