@@ -109,19 +109,26 @@ uint64_t usableMemory() {
                             controlGroupLimits().MemoryBytes);
 }
 
-unsigned usableCores() {
-  static const unsigned Cores = [] {
-    uint64_t Count = sysconf(_SC_NPROCESSORS_ONLN);
+static uint64_t allowedCores() {
+  static const uint64_t Cores = []() -> uint64_t {
 #ifdef __linux__
     // The process's mask: the caller may have bound itself to one core.
     cpu_set_t Mask;
     if (sched_getaffinity(getpid(), sizeof(Mask), &Mask) == 0)
-      Count = CPU_COUNT(&Mask);
+      return CPU_COUNT(&Mask);
 #endif
-    return std::min(Count, controlGroupLimits().Cores);
+    return sysconf(_SC_NPROCESSORS_ONLN);
   }();
   return Cores;
 }
+
+unsigned usableCores() {
+  static const unsigned Cores =
+      std::min(allowedCores(), controlGroupLimits().Cores);
+  return Cores;
+}
+
+bool hasCoreQuota() { return usableCores() < allowedCores(); }
 
 StackBounds declareStack(StackBounds /*Next*/) { return {}; }
 

@@ -63,6 +63,8 @@ void adviseHugePages(void *Address, size_t Bytes, bool Wanted = true);
 uint64_t usableMemory();
 /// The least of the affinity mask's size and the control group's quota.
 unsigned usableCores();
+/// Whether that is the quota, which busy waits use up even on idle cores.
+bool hasCoreQuota();
 
 /// From a monotonic clock.
 uint64_t nanoseconds();

@@ -105,6 +105,8 @@ unsigned usableCores() {
   return Cores;
 }
 
+bool hasCoreQuota() { return false; }
+
 intptr_t threadPointer() {
   constexpr unsigned ThreadLocalArray = 0x58;
   return reinterpret_cast<intptr_t *>(

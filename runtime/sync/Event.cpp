@@ -2,6 +2,8 @@
 
 #include "os/System.h"
 
+#include <thread>
+
 namespace stillpoint {
 namespace {
 
@@ -56,6 +58,18 @@ bool Event::spin(Condition Done) {
       break;
   }
   return Done();
+}
+
+bool Event::yield(Condition Done) {
+  if (os::hasCoreQuota())
+    return Done();
+  const uint64_t Deadline = os::nanoseconds() + SpinNanoseconds;
+  while (!Done()) {
+    if (os::nanoseconds() >= Deadline)
+      return false;
+    std::this_thread::yield();
+  }
+  return true;
 }
 
 bool Event::sleep(Condition Done, uint64_t Nanoseconds) {

@@ -254,7 +254,7 @@ private:
     TimedWait Wait(RestartWaits);
     bool Slept = false;
     do {
-      if (!Event::spin(Wanted)) {
+      if (!(spinningPays() ? Event::spin(Wanted) : Event::yield(Wanted))) {
         Slept = true;
         Queue.sleep(Wanted);
       }

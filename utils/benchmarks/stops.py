@@ -14,6 +14,7 @@ from harness import BUILD, ROOT, Bench, Program
 WAITS = ["spin then futex", "condition variable", "sleep with back-off"]
 WINDOWS = "x86_64-w64-windows-gnu"
 ROUND_TRIPS = 500_000
+STORM_TASKS = 1_000_000
 
 
 def against_ocaml(bench: Bench) -> None:
@@ -41,10 +42,17 @@ def against_ocaml(bench: Bench) -> None:
     )
     ours, theirs = race("stw_round_trip", 200, 8, rounds=1)
     bench.goal("stw_round_trip, 8 domains: speed", theirs / ours, at_least=10)
-    on_two, _ = race("stw_storm", 1_000_000, 2)
-    ours, theirs = race("stw_storm", 1_000_000, 16, rounds=1)
+    race("stw_storm", STORM_TASKS, 2)
+    ours, theirs = race("stw_storm", STORM_TASKS, 16, rounds=1)
     bench.goal("stw_storm, 16 domains: speed", theirs / ours, at_least=10)
-    bench.goal("stw_storm: our time on 16 domains over 2", ours / on_two, at_most=1.2)
+    storm = built["stw_storm"][0]
+    few, many = bench.race(
+        {f"{count} domains": Program([storm, STORM_TASKS, count]) for count in (2, 16)},
+        rounds=15,
+    ).values()
+    bench.goal(
+        "stw_storm: our time on 16 domains over 2", many.wall / few.wall, at_most=1.2
+    )
     bench.table(["Program", "Ours (s)", "OCaml (s)"], rows)
 
 

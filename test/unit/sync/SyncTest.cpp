@@ -36,6 +36,11 @@ TEST(Event, ASleepMayTimeOut) {
   EXPECT_EQ(Silent.sleepers(), 0U);
 }
 
+TEST(Event, AYieldEndsWithItsConditionOrInTime) {
+  EXPECT_TRUE(Event::yield([] { return true; }));
+  EXPECT_FALSE(Event::yield([] { return false; }));
+}
+
 TEST(WorkDeque, GivesOutEachItemOnce) {
   constexpr uintptr_t Items = 20000;
   WorkDeque<uintptr_t> Deque(2);
