@@ -7,6 +7,7 @@
 #include "support/Runtime.h"
 
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -43,11 +44,26 @@ public:
   }
 
   void logRange(Value *Start, Value *Bytes) {
-    beginUsually(CreateICmpULT(heapOffset(CreatePtrToInt(Start, getInt64Ty())),
-                               heap(offsetof(StillHeap, size))),
-                 "barrier");
+    beginIfInHeap(Start);
     callLeaf("still_log_range", {CreatePointerCast(Start, getPtrTy()),
                                  CreateZExtOrTrunc(Bytes, getInt64Ty())});
+  }
+
+  /// Has the runtime do a copy or fill that is into the heap.
+  void delegate(CallInst &Write) {
+    Value *To = Write.getArgOperand(0);
+    Value *Source = Write.getArgOperand(1);
+    const bool IsCopy = Source->getType()->isPointerTy();
+    SetInsertPoint(&Write);
+    beginIfInHeap(To);
+    callLeaf(IsCopy ? "still_move_range" : "still_fill_range",
+             {CreatePointerCast(To, getPtrTy()),
+              IsCopy ? CreatePointerCast(Source, getPtrTy())
+                     : CreateZExt(Source, getInt32Ty()),
+              CreateZExtOrTrunc(Write.getArgOperand(2), getInt64Ty())});
+    BasicBlock *Elsewhere =
+        SplitEdge(GetInsertBlock()->getSinglePredecessor(), Write.getParent());
+    Write.moveBefore(Elsewhere->begin());
   }
 
   /// A thread that reads the reference must find the header and fields, even in
@@ -71,6 +87,12 @@ public:
   }
 
 private:
+  void beginIfInHeap(Value *Start) {
+    beginUsually(CreateICmpULT(heapOffset(CreatePtrToInt(Start, getInt64Ty())),
+                               heap(offsetof(StillHeap, size))),
+                 "barrier");
+  }
+
   Value *heap(uint64_t Field) {
     Type *Words = ArrayType::get(getInt64Ty(), sizeof(StillHeap) / WordBytes);
     LoadInst *Load =
@@ -122,9 +144,28 @@ static bool mayWriteReferences(Instruction &I) {
                        I.hasMetadata(metadata::Union))));
 }
 
+/// Whether \p Write is a copy or fill that may be long, and that a plain call
+/// could do.
+static bool mayBeDelegated(const Instruction &Write) {
+  constexpr uint64_t LongBytes = 32768;
+  if (!isHiddenWrite(&Write) || isOutsideHeap(Write.getOperand(0)))
+    return false;
+  const auto *Source = dyn_cast<PointerType>(Write.getOperand(1)->getType());
+  const auto *Bytes = dyn_cast<ConstantInt>(Write.getOperand(2));
+  const auto *IsVolatile = dyn_cast<ConstantInt>(Write.getOperand(3));
+  return (!Bytes || Bytes->getValue().ugt(LongBytes)) && IsVolatile &&
+         IsVolatile->isZero() &&
+         (!Source || Source->getAddressSpace() <= ReferenceAddressSpace);
+}
+
 static void insertBarrier(Instruction &Write) {
   const DataLayout &DL = Write.getDataLayout();
   BarrierBuilder B(&Write);
+  if (mayBeDelegated(Write)) {
+    B.orderAfterInitialization(Write);
+    B.delegate(cast<CallInst>(Write));
+    return;
+  }
   if (writesReferenceLanes(Write)) {
     logLanes(B, cast<IntrinsicInst>(Write));
   } else if (isHiddenWrite(&Write)) {

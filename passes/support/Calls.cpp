@@ -70,7 +70,8 @@ static bool isPureLibraryFunction(StringRef Name) {
 /// For input that declares these itself, without the headers' annotations.
 static bool isRuntimeLeaf(StringRef Name) {
   return is_contained({"still_tag", "still_ref_count", "still_caught",
-                       "still_raise", "still_log_range"},
+                       "still_raise", "still_log_range", "still_move_range",
+                       "still_fill_range"},
                       Name);
 }
 

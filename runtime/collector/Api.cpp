@@ -11,6 +11,8 @@ namespace {
 StillRef readEphemeron(StillRef Start, size_t Field) {
   RuntimeScope Running;
   const Word *Ephemeron = objectStartingAt(Start);
+  if (awaitsClearing(Ephemeron))
+    return nullptr;
   if (IsMarking)
     keepInSnapshot(Ephemeron[EphemeronKey]);
   return Running.result(wordAt(Ephemeron[Field]));

@@ -14,7 +14,7 @@
 // only spares its next store the slow path. So a log that is filling up leaves
 // most of those out, and takes just the overwritten value if marking has yet to
 // see it.
-#include "collector/Mutator.h"
+#include "collector/Marker.h"
 #include "heap/Lookup.h"
 #include "threads/Thread.h"
 
@@ -26,8 +26,6 @@ namespace {
 
 /// A selective log still takes one store in so many, to find the hot words.
 constexpr unsigned StoresPerSample = 32;
-/// A word in a range is read in order, and so costs less than a slot.
-constexpr size_t RangeWordsPerSlot = 8;
 /// How far ahead a run of stores through a large object is logged.
 constexpr size_t RunAheadWords = 256;
 
@@ -44,7 +42,7 @@ template <typename T> void appendToLog(std::vector<T> &List, T Entry) {
     os::ErrorGuard Errors;
     List.reserve(std::max<size_t>(2 * List.size(), 64));
   }
-  List.push_back(Entry);
+  List.push_back(std::move(Entry));
 }
 
 void setLogged(size_t Bit, uint64_t Mask) {
@@ -124,8 +122,15 @@ void logWords(Word *Begin, Word *End) {
       H.Marks.test(bitOf(owningWord(Address))))
     return;
   Mutator &Self = *Thread::current().mutator();
-  appendToLog(Self.Log.Snapshot, Address);
+  std::vector<WorkPool::Packet> &Packets = Self.Log.Snapshot;
+  if (Packets.empty() || Packets.back().size() == WorkPool::PacketItems)
+    appendToLog(Packets, {});
+  appendToLog(Packets.back(), Marker::workOn(Address));
   addWeight(Self, 1);
+}
+
+void addToLogWeight(size_t Weight) {
+  addWeight(*Thread::current().mutator(), Weight);
 }
 
 void WriteLog::append(const WriteLog &Other) {
@@ -199,10 +204,4 @@ StillRef still_compare_exchange(StillRef *Slot, StillRef Expected,
   logIfNeeded(Slot, Value);
   std::atomic_ref(*Slot).compare_exchange_strong(Expected, Value);
   return Expected;
-}
-
-void still_copy(void *To, const void *From, uint64_t Bytes) {
-  RuntimeScope Running;
-  still_log_range(To, Bytes);
-  std::memmove(To, From, Bytes);
 }

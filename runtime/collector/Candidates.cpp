@@ -57,17 +57,20 @@ void Candidates::choose(Choice Which) {
   Old.withdrawCandidates();
 }
 
-void Candidates::record(std::vector<Word *> &Slots) {
+void Candidates::record(Word *Slot) {
   const Heap &H = theHeap();
   // A slot that has changed since is in a write log.
-  for (Word *Slot : Slots) {
-    const Word Address = *Slot & H.Values.addressMask();
-    if (H.kinds().ofReferent(Address) != BlockKind::Candidate)
-      continue;
-    Group &Target = Groups[H.blockOf(owningWord(Address)).Group];
-    if (Target.Referrers.size() <= MostReferrers)
-      Target.Referrers.push_back(Slot);
-  }
+  const Word Address = *Slot & H.Values.addressMask();
+  if (H.kinds().ofReferent(Address) != BlockKind::Candidate)
+    return;
+  Group &Target = Groups[H.blockOf(owningWord(Address)).Group];
+  if (Target.Referrers.size() <= MostReferrers)
+    Target.Referrers.push_back(Slot);
+}
+
+void Candidates::record(std::vector<Word *> &Slots) {
+  for (Word *Slot : Slots)
+    record(Slot);
   Slots.clear();
 }
 

@@ -14,7 +14,8 @@ class Candidates {
 public:
   struct Group {
     std::vector<uint32_t> Blocks;
-    /// Each was a slot that referred into Blocks. By now it may be anything.
+    /// Each was a slot that referred into Blocks. One in the heap may be
+    /// anything by now.
     std::vector<Word *> Referrers;
   };
 
@@ -35,6 +36,9 @@ public:
   void choose(Choice Which);
   bool empty() const { return Groups.empty(); }
 
+  /// Files \p Slot if it refers to a candidate. One outside the heap must stay
+  /// a reference slot until there are no candidates.
+  void record(Word *Slot);
   /// Files and clears a worker's list of slots that refer to candidates.
   void record(std::vector<Word *> &Slots);
 

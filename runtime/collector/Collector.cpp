@@ -78,7 +78,8 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
                        Sizing.takeRoundInPlace();
   if (!InPlace) {
     Roots.gather(World, RootSet::Extent::Changed);
-    Final.gather(Roots, Finalizers::Objects::Weak);
+    gatherWrittenHandles(Roots, Sparse);
+    Final.gatherRecent(Roots);
   }
   if (Settings.Verify) {
     for (const WriteLog *Log : Logs)
@@ -87,7 +88,7 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   }
 
   TimelineSpan Span(InPlace ? "promote in place" : "minor");
-  for (const WriteLog *Log : Logs)
+  for (WriteLog *Log : Logs)
     Major.absorb(*Log);
   size_t Survived = Used;
   if (InPlace) {
@@ -99,6 +100,7 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   for (WriteLog *Log : Logs)
     Log->clear();
   Logs.clear();
+  forgetWrittenHandles();
   ++Totals.minor_collections;
   Totals.promoted_bytes += Survived;
   if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)

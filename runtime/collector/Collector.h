@@ -56,8 +56,8 @@ public:
   Statistics Figures;
   OldSpace Old;
   Nursery Young;
-  Finalizers Final;
   Candidates Sparse{Old};
+  Finalizers Final{Sparse};
   Copier Mover{Young, Old, Sparse, Workers};
   MajorCycle Major{Old, Sparse, Mover, Final, Totals, Workers};
 

@@ -348,12 +348,15 @@ bool Copier::Worker::runJob() {
       visitWords(static_cast<const std::span<Word> *>(Entries)[I]);
     break;
   case Job::Referrers:
-    // An object that is itself moving is scanned when it does.
-    for (Word *Slot : std::span(Slots, Count))
-      if (BlockKind Kind = H.kinds().at(Slot);
-          Kind != BlockKind::Free && !isMoving(Kind) &&
-          isMoving(kindOf(loadRelaxed(Slot))))
+    for (Word *Slot : std::span(Slots, Count)) {
+      // An object that is itself moving is scanned when it does.
+      const BlockKind Kind = H.kinds().at(Slot);
+      if (!H.kinds().covers(addressOf(Slot) + 1))
+        VisitRoot(Slot);
+      else if (Kind != BlockKind::Free && !isMoving(Kind) &&
+               isMoving(kindOf(loadRelaxed(Slot))))
         visitWords({Slot, 1});
+    }
     break;
   }
   return true;

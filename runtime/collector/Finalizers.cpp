@@ -1,7 +1,8 @@
 #include "collector/Finalizers.h"
 
+#include "collector/Mutator.h"
 #include "fibers/Catch.h"
-#include "heap/Heap.h"
+#include "heap/Lookup.h"
 
 #include <stillpoint/native.h>
 
@@ -10,23 +11,48 @@ namespace stillpoint::heap {
 /// Nonzero within a finalizer, which cannot wait for itself.
 static constinit thread_local unsigned FinalizerDepth = 0;
 
+/// Entries dealt with between looks at the clock.
+static constexpr size_t EntryBatch = 256;
+
+template <typename List> static void moveFirst(List &From, List &To) {
+  To.splice(To.end(), From, From.begin());
+}
+
+template <typename List> static void moveAll(List &From, List &To) {
+  To.splice(To.end(), From);
+}
+
 void Finalizers::add(StillRef Object, StillFinalizer Run, StillRef Data) {
   const Encoding &Values = theHeap().Values;
   const Word Tag =
       (addressOf(Object) & ~Values.addressMask()) == 0 ? Values.usualTag() : 0;
+  addToLogWeight(1);
   std::scoped_lock Guard(Lock);
-  Recent.push_back({addressOf(Object) + Tag, addressOf(Data), Run, Tag});
+  if (Spent.empty())
+    Spent.emplace_back();
+  Spent.front() = {addressOf(Object) + Tag, addressOf(Data), Run, Tag};
+  moveFirst(Spent, Recent);
+}
+
+std::optional<Finalizers::Entry> Finalizers::takeDue() {
+  std::scoped_lock Guard(Lock);
+  List &From = Due.empty() ? Unmarked : Due;
+  if (From.empty())
+    return std::nullopt;
+  const Entry Next = std::exchange(From.front(), {});
+  if (&From == &Unmarked)
+    for (Word Value : {Next.Object, Next.Data})
+      keepInSnapshot(Value);
+  moveFirst(From, Spent);
+  InProgress.fetch_add(1);
+  return Next;
 }
 
 bool Finalizers::runOne() {
   Thread::current().safepoint();
-  std::unique_lock Guard(Lock);
-  if (Due.empty())
+  std::optional<Entry> Next = takeDue();
+  if (!Next)
     return false;
-  Entry Next = Due.front();
-  Due.pop_front();
-  InProgress.fetch_add(1);
-  Guard.unlock();
 
   ++FinalizerDepth;
   // As a cooperative call, so that a native finalizer's arguments stay still.
@@ -36,7 +62,7 @@ bool Finalizers::runOne() {
           const Entry Call = *static_cast<Entry *>(Erased);
           Call.Run(wordAt(Call.Object - Call.AddedTag), wordAt(Call.Data));
         },
-        &Next);
+        &*Next);
   });
   --FinalizerDepth;
   InProgress.fetch_sub(1);
@@ -54,51 +80,74 @@ void Finalizers::runDue() {
     Thread::current().blocking([&] { Finished.sleep(AllDone); });
 }
 
-void Finalizers::gather(RootSet &Roots, Objects Strength) {
-  auto Add = [&](auto &List, Objects How) {
-    for (Entry &Each : List) {
-      if (Each.Data != 0)
-        still_visit(&Roots, &Each.Data, 1);
-      if (How == Objects::Strong)
-        still_visit(&Roots, &Each.Object, 1);
+void Finalizers::recordReferrers(Entry &Holder) {
+  Sparse.record(&Holder.Object);
+  Sparse.record(&Holder.Data);
+}
+
+void Finalizers::gatherRecent(RootSet &Roots) {
+  for (Entry &Each : Recent)
+    if (Each.Data != 0)
+      still_visit(&Roots, &Each.Data, 1);
+}
+
+void Finalizers::decideRecent(FunctionRef<bool(Word)> IsDead, KeepFn Keep) {
+  List Dead;
+  List Alive;
+  while (!Recent.empty())
+    moveFirst(Recent, IsDead(Recent.front().Object) ? Dead : Alive);
+  for (List *Decided : {&Dead, &Alive})
+    for (Entry &Each : *Decided) {
+      Keep(&Each.Object);
+      recordReferrers(Each);
     }
-  };
-  Add(Recent, Strength);
-  if (Roots.Reach == RootSet::Extent::All) {
-    Add(Older, Strength);
-    Add(Due, Objects::Strong);
+  moveAll(Dead, Due);
+  moveAll(Alive, Older);
+}
+
+void Finalizers::beginMarking() {
+  IsDeciding = false;
+  moveAll(Older, Unvisited);
+  moveAll(Due, Unmarked);
+}
+
+// The program may get at a dead object through a weak reference before the pass
+// is over. To it, that is no different from doing so just after.
+void Finalizers::beginDeciding() {
+  IsDeciding = true;
+  moveAll(Older, Unvisited);
+}
+
+void Finalizers::markSome(KeepFn Keep) {
+  for (size_t I = 0; I < EntryBatch && hasWork(); ++I) {
+    if (Unvisited.empty()) {
+      Keep(&Unmarked.front().Object);
+      Keep(&Unmarked.front().Data);
+      recordReferrers(Unmarked.front());
+      moveFirst(Unmarked, Due);
+    } else if (!IsDeciding) {
+      Keep(&Unvisited.front().Data);
+      recordReferrers(Unvisited.front());
+      moveFirst(Unvisited, Older);
+    } else {
+      moveFirst(Unvisited,
+                isUnmarked(Unvisited.front().Object) ? Condemned : Older);
+      if (Unvisited.empty())
+        moveAll(Condemned, Unmarked);
+    }
   }
 }
 
-// Each decides on all before it keeps any, since one may lead to another.
-
-void Finalizers::decideRecent(IsDeadFn IsDead, KeepFn Keep) {
-  if (Recent.empty())
-    return;
-  std::vector<Word *> Slots;
-  Slots.reserve(Recent.size());
-  for (const Entry &Each : Recent)
-    Slots.push_back(
-        &(IsDead(Each.Object) ? Due : Older).emplace_back(Each).Object);
-  Recent.clear();
-  for (Word *Slot : Slots)
-    Keep(Slot);
-}
-
-void Finalizers::decideOlder(IsDeadFn IsDead, KeepFn Keep) {
-  const size_t First = Due.size();
-  std::erase_if(Older, [&](const Entry &Each) {
-    const bool Dead = IsDead(Each.Object);
-    if (Dead)
-      Due.push_back(Each);
-    return Dead;
-  });
-  for (size_t I = First; I < Due.size(); ++I)
-    Keep(&Due[I].Object);
+void Finalizers::gatherAll(RootSet &Roots) {
+  for (List *Entries :
+       {&Recent, &Older, &Unvisited, &Condemned, &Due, &Unmarked})
+    for (Entry &Each : *Entries)
+      for (Word *Slot : {&Each.Object, &Each.Data})
+        still_visit(&Roots, Slot, 1);
 }
 
 void Finalizers::announce() {
-  if (!Due.empty() && !OnDemand.load())
+  if (!(Due.empty() && Unmarked.empty()) && !OnDemand.load())
     Runner.call();
 }
 

@@ -1,19 +1,27 @@
 // The objects that have finalizers, and the running of those that are due.
+//
+// A minor collection decides on the entries that are new. A major cycle goes
+// over the others twice, a few at a time: to mark what they hold, and when
+// marking has run dry, to find the dead. It decides on all before it keeps any,
+// since one may lead to another.
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_FINALIZERS_H
 #define STILLPOINT_RUNTIME_COLLECTOR_FINALIZERS_H
 
 #include "collector/Background.h"
+#include "collector/Candidates.h"
 #include "collector/Roots.h"
 
 #include <stillpoint/runtime.h>
 
-#include <deque>
+#include <list>
 #include <mutex>
 
 namespace stillpoint::heap {
 
 class Finalizers {
 public:
+  explicit Finalizers(Candidates &Sparse) : Sparse(Sparse) {}
+
   // For running threads.
   void add(StillRef Object, StillFinalizer Run, StillRef Data);
   void runDue();
@@ -21,16 +29,21 @@ public:
 
   // The world is stopped for the rest.
 
-  /// What a trace makes of the objects themselves.
-  enum class Objects : uint8_t { Weak, Strong };
-  void gather(RootSet &Roots, Objects Strength);
-
-  /// Makes those of the recent or of the older entries due whose objects are
-  /// dead. \p Keep then gets the slots that the trace must still follow.
-  using IsDeadFn = FunctionRef<bool(Word)>;
+  /// Gets a slot that the trace must follow.
   using KeepFn = FunctionRef<void(Word *)>;
-  void decideRecent(IsDeadFn IsDead, KeepFn Keep);
-  void decideOlder(IsDeadFn IsDead, KeepFn Keep);
+
+  /// These two come before and after a minor collection's trace.
+  void gatherRecent(RootSet &Roots);
+  void decideRecent(FunctionRef<bool(Word)> IsDead, KeepFn Keep);
+
+  /// Each begins a pass, which markSome does while there is work.
+  void beginMarking();
+  void beginDeciding();
+  bool hasWork() const { return !Unvisited.empty() || !Unmarked.empty(); }
+  void markSome(KeepFn Keep);
+
+  /// Every reference in every entry, for the verifier.
+  void gatherAll(RootSet &Roots);
 
   /// Has the due ones run after the pause.
   void announce();
@@ -45,14 +58,29 @@ private:
     Word AddedTag;
   };
 
-  bool runOne();
+  /// An entry stays at one address, where evacuation may update it.
+  using List = std::list<Entry>;
 
-  /// Guards the three lists.
+  std::optional<Entry> takeDue();
+  bool runOne();
+  void recordReferrers(Entry &Holder);
+
+  Candidates &Sparse;
+  /// Running threads take it to use a list. A stop's leader needs none.
   std::mutex Lock;
   /// Added since the last pause.
-  std::vector<Entry> Recent;
-  std::deque<Entry> Older;
-  std::deque<Entry> Due;
+  List Recent;
+  /// Alive as far as is known. The present pass has yet to see the second.
+  List Older;
+  List Unvisited;
+  /// Found dead by a pass that is not over.
+  List Condemned;
+  /// May be run. The present marking has yet to see the second.
+  List Due;
+  List Unmarked;
+  /// Null, and kept for reuse, since they may have been recorded as referrers.
+  List Spent;
+  bool IsDeciding = false;
 
   std::atomic<bool> OnDemand = false;
   std::atomic<unsigned> InProgress = 0;

@@ -1,7 +1,11 @@
 // Handles are cut from pages. A minor collection scans only the pages that have
 // been written since the last, and each thread keeps some free handles.
+//
+// A major cycle takes the pages a few at a time, so handles have the snapshot
+// barrier. No page is ever freed, so a handle may be recorded as a referrer.
+#include "collector/Handles.h"
+
 #include "collector/Mutator.h"
-#include "collector/Roots.h"
 
 #include <stillpoint/native.h>
 
@@ -27,8 +31,9 @@ struct alignas(HandlePageBytes) HandlePage {
   std::array<StillHandle, HandlesPerPage> Handles;
   /// The next in each handle's scope or free list; or itself, if it pins.
   std::array<StillHandle *, HandlesPerPage> Links;
-  /// Whoever sets it lists the page. A pause clears it.
+  /// Whoever sets one lists the page. A pause clears it.
   std::atomic<bool> IsWritten;
+  std::atomic<bool> MayPin;
 };
 
 StillHandle *&linkOf(StillHandle *Handle) {
@@ -41,6 +46,7 @@ struct HandlePages {
   std::mutex Lock;
   std::vector<HandlePage *> All;
   std::vector<HandlePage *> Written;
+  std::vector<HandlePage *> Pinning;
   /// Lists of free handles, with their lengths.
   std::vector<std::pair<StillHandle *, size_t>> Free;
 };
@@ -63,19 +69,82 @@ void takeFreeHandles(Mutator &Self) {
   Self.FreeHandleCount = HandlesPerPage;
 }
 
+/// Returns whether the page is new to the list.
+bool enlist(HandlePage &Page, std::atomic<bool> &IsListed,
+            std::vector<HandlePage *> HandlePages::*List) {
+  if (IsListed.load(std::memory_order_relaxed) ||
+      IsListed.exchange(true, std::memory_order_relaxed))
+    return false;
+  std::scoped_lock Guard(handlePages().Lock);
+  (handlePages().*List).push_back(&Page);
+  return true;
+}
+
+Word *slotOf(StillHandle &Handle) {
+  return reinterpret_cast<Word *>(&Handle.Value);
+}
+
+void overwrite(StillHandle *Handle, StillRef Reference) {
+  if (IsMarking)
+    keepInSnapshot(loadRelaxed(slotOf(*Handle)));
+  __atomic_store_n(&Handle->Value, Reference, __ATOMIC_RELEASE);
+}
+
+/// Returns whether any of its handles pins.
+bool gatherPins(HandlePage &Page, RootSet &Roots) {
+  bool Found = false;
+  for (StillHandle &Handle : Page.Handles)
+    if (linkOf(&Handle) == &Handle) {
+      Roots.pin(addressOf(Handle.Value));
+      Found = true;
+    }
+  return Found;
+}
+
 } // namespace
 
-void heap::gatherHandles(RootSet &Roots) {
-  HandlePages &Pages = handlePages();
-  const bool Young = Roots.Reach == RootSet::Extent::Changed;
-  for (HandlePage *Page : Young ? Pages.Written : Pages.All) {
-    still_visit(&Roots, Page->Handles.data(), HandlesPerPage);
-    for (StillHandle &Handle : Page->Handles)
-      if (linkOf(&Handle) == &Handle)
-        Roots.pin(addressOf(Handle.Value));
+void heap::gatherPinningHandles(RootSet &Roots) {
+  if (Roots.Reach == RootSet::Extent::Changed) {
+    for (HandlePage *Page : handlePages().Written)
+      gatherPins(*Page, Roots);
+    return;
   }
-  for (; Young && !Pages.Written.empty(); Pages.Written.pop_back())
-    Pages.Written.back()->IsWritten.store(false, std::memory_order_relaxed);
+  std::erase_if(handlePages().Pinning, [&](HandlePage *Page) {
+    const bool Pins = gatherPins(*Page, Roots);
+    Page->MayPin.store(Pins, std::memory_order_relaxed);
+    return !Pins;
+  });
+}
+
+void heap::gatherWrittenHandles(RootSet &Roots, Candidates &Sparse) {
+  for (HandlePage *Page : handlePages().Written) {
+    still_visit(&Roots, Page->Handles.data(), HandlesPerPage);
+    if (!Sparse.empty())
+      for (StillHandle &Handle : Page->Handles)
+        Sparse.record(slotOf(Handle));
+  }
+}
+
+void heap::forgetWrittenHandles() {
+  for (HandlePage *Page : handlePages().Written)
+    Page->IsWritten.store(false, std::memory_order_relaxed);
+  handlePages().Written.clear();
+}
+
+void heap::gatherAllHandles(RootSet &Roots) {
+  for (HandlePage *Page : handlePages().All)
+    still_visit(&Roots, Page->Handles.data(), HandlesPerPage);
+}
+
+void HandlePass::begin() { PagesLeft = handlePages().All.size(); }
+
+void HandlePass::markSome(FunctionRef<void(Word *)> Keep, Candidates &Sparse) {
+  constexpr size_t Batch = 8;
+  for (size_t I = 0; I < Batch && hasWork(); ++I)
+    for (StillHandle &Handle : handlePages().All[--PagesLeft]->Handles) {
+      Keep(slotOf(Handle));
+      Sparse.record(slotOf(Handle));
+    }
 }
 
 void heap::returnHandles(Mutator &Leaving) {
@@ -93,13 +162,10 @@ StillRef still_handle_get(const StillHandle *Handle) {
 
 void still_handle_set(StillHandle *Handle, StillRef Reference) {
   RuntimeScope Running;
-  __atomic_store_n(&Handle->Value, Reference, __ATOMIC_RELEASE);
+  overwrite(Handle, Reference);
   HandlePage &Page = HandlePage::of(Handle);
-  if (Page.IsWritten.load(std::memory_order_relaxed) ||
-      Page.IsWritten.exchange(true, std::memory_order_relaxed))
-    return;
-  std::scoped_lock Guard(handlePages().Lock);
-  handlePages().Written.push_back(&Page);
+  if (enlist(Page, Page.IsWritten, &HandlePages::Written))
+    addToLogWeight(HandlesPerPage / RangeWordsPerSlot);
 }
 
 StillHandle *still_handle_new(StillRef Reference) {
@@ -118,6 +184,8 @@ StillHandle *still_handle_pin(StillRef Reference) {
   RuntimeScope Running;
   StillHandle *Handle = still_handle_new(Reference);
   linkOf(Handle) = Handle;
+  HandlePage &Page = HandlePage::of(Handle);
+  enlist(Page, Page.MayPin, &HandlePages::Pinning);
   return Handle;
 }
 
@@ -128,7 +196,7 @@ void still_handle_free(StillHandle *Handle) {
   Mutator &Self = *Thread::current().mutator();
   if (Self.FreeHandleCount >= 16 * HandlesPerPage)
     returnHandles(Self);
-  Handle->Value = nullptr;
+  overwrite(Handle, nullptr);
   linkOf(Handle) = std::exchange(Self.FreeHandles, Handle);
   ++Self.FreeHandleCount;
 }

@@ -15,7 +15,7 @@ size_t MajorCycle::nativeBytes() const {
   return std::max<int64_t>(NativeBytes.load(std::memory_order_relaxed), 0);
 }
 
-void MajorCycle::absorb(const WriteLog &Log) {
+void MajorCycle::absorb(WriteLog &Log) {
   if (IsMarking)
     Tracer.absorb(Log);
 }
@@ -28,30 +28,45 @@ void MajorCycle::begin(StoppedWorld &World,
   Policy.beginMarking(size());
   Old.beginMarking();
   Roots.gather(World, RootSet::Extent::All);
-  Final.gather(Roots, Finalizers::Objects::Weak);
+  Handles.begin();
+  Final.beginMarking();
   Tracer.begin(Roots);
   Now = Stage::Marking;
   IsMarking = true;
 }
 
-void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
-  TimelineSpan Span("mark slice");
-  ++Totals.major_slices;
-  for (;;) {
+/// Returns whether it has run out of work.
+bool MajorCycle::markSlice(StoppedWorld &World, size_t Bytes,
+                           uint64_t Deadline) {
+  do {
     Tracer.markSlice(World, Bytes, Deadline);
     Tracer.flush();
     if (Tracer.hasWork())
-      return;
-    if (Tracer.retryEphemerons())
-      continue;
-    if (Now == Stage::MarkingFinalizable)
-      break;
-    Final.decideOlder([](Word Value) { return Marker::isDead(Value); },
-                      [&](Word *Slot) { Tracer.shade(Slot); });
+      return false;
+    if (!hasRootsLeft())
+      return true;
+    auto Shade = [&](Word *Slot) { Tracer.shade(Slot); };
+    Handles.markSome(Shade, Sparse);
+    Final.markSome(Shade);
+  } while (os::isBefore(Deadline));
+  Tracer.flush();
+  return false;
+}
+
+// Only here, with every log absorbed, does a lack of work prove anything.
+void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
+  TimelineSpan Span("mark slice");
+  ++Totals.major_slices;
+  if (!markSlice(World, Bytes, Deadline))
+    return;
+  if (Now == Stage::Marking) {
     Now = Stage::MarkingFinalizable;
+    Final.beginDeciding();
+    if (!markSlice(World, Bytes, Deadline))
+      return;
   }
-  Tracer.clearEphemerons();
   IsMarking = false;
+  IsClearing = true;
   ++Totals.major_collections;
   Totals.live_bytes = Tracer.markedBytes();
   // Finalizers have yet to free the native memory of the dead.
@@ -59,8 +74,7 @@ void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
                     std::exchange(BytesMarkedConcurrently, 0) /
                         (Totals.live_bytes + 1.0));
   SurvivingNativeBytes = nativeBytes();
-  Old.beginSweep(options().Stress != 0);
-  Now = Stage::Sweeping;
+  Now = Stage::Clearing;
 }
 
 void MajorCycle::evacuateGroup(StoppedWorld &World) {
@@ -69,7 +83,6 @@ void MajorCycle::evacuateGroup(StoppedWorld &World) {
     return;
   TimelineSpan Span("evacuate");
   Roots.gather(World, RootSet::Extent::All);
-  Final.gather(Roots, Finalizers::Objects::Strong);
   Totals.evacuated_bytes += Mover.evacuate(World, Roots, Group);
 }
 
@@ -78,7 +91,13 @@ void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
                          size_t NurseryBytes) {
   TimelineSpan Span("reclaim");
   do {
-    if (Now == Stage::Sweeping) {
+    if (Now == Stage::Clearing) {
+      IsClearing = Tracer.clearSomeEphemerons();
+      if (!IsClearing) {
+        Old.beginSweep(options().Stress != 0);
+        Now = Stage::Sweeping;
+      }
+    } else if (Now == Stage::Sweeping) {
       if (!Old.sweepSome())
         Now = Stage::Evacuating;
     } else if (Now == Stage::Evacuating) {
@@ -89,8 +108,7 @@ void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
     } else if (!theHeap().discardSome(Policy.bytesToKeep(NurseryBytes))) {
       Now = Stage::Idle;
     }
-  } while (Now != Stage::Idle &&
-           (Deadline == os::Forever || os::nanoseconds() < Deadline));
+  } while (Now != Stage::Idle && os::isBefore(Deadline));
 }
 
 void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
@@ -104,8 +122,7 @@ void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
 
 void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
   const bool IsStressed = options().Stress != 0;
-  bool IsNearlyDone =
-      IsMarking && Tracer.markedBytes() != 0 && !Tracer.hasWork();
+  bool IsNearlyDone = IsMarking && !Tracer.hasWork();
   if (Now == Stage::Idle && !IsStressed && !Policy.wantsCycle(size()))
     return;
   const uint64_t Deadline = Given.deadline();
@@ -137,19 +154,19 @@ void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
 }
 
 bool MajorCycle::catchUp(StoppedWorld &World, uint64_t Deadline) {
-  if (!Behind || !IsMarking || !Tracer.hasWork())
+  if (!Behind || !IsMarking || !(Tracer.hasWork() || hasRootsLeft()))
     return false;
   TimelineSpan Span("mark slice");
   ++Totals.major_slices;
-  Tracer.markSlice(World, Policy.bytesDue(size()), Deadline);
-  Tracer.flush();
+  markSlice(World, Policy.bytesDue(size()), Deadline);
   Behind = isMarkingBehind();
   return true;
 }
 
 bool MajorCycle::isMarkingBehind() const {
-  return Tracer.hasWork() &&
-         Tracer.markedBytes() < Policy.bytesDue(size()) / 8 * 7;
+  if (!Tracer.hasWork())
+    return hasRootsLeft() && size() > Policy.goal();
+  return Tracer.markedBytes() < Policy.bytesDue(size()) / 8 * 7;
 }
 
 void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,

@@ -3,7 +3,7 @@
 //  1. Choose sparse blocks to evacuate, and take the roots.
 //  2. Mark. An idle core does that while the program runs; pauses make up
 //     whatever it falls behind the program's allocation.
-//  3. Make finalizers due, mark what they need, and clear ephemerons.
+//  3. Make finalizers due, mark what they need, and then clear ephemerons.
 //  4. Sweep, which turns the marks into the record of what is occupied.
 //  5. Evacuate the chosen blocks, a group at a time.
 //  6. Give surplus memory back to the system.
@@ -11,6 +11,7 @@
 #define STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
 
 #include "collector/Copier.h"
+#include "collector/Handles.h"
 #include "collector/Marker.h"
 #include "collector/Pacing.h"
 
@@ -25,7 +26,7 @@ public:
              Finalizers &Final, StillStats &Totals, unsigned Workers);
 
   /// Comes before the minor collection clears \p Log.
-  void absorb(const WriteLog &Log);
+  void absorb(WriteLog &Log);
 
   struct Allowance {
     /// It gets some time even after a long minor collection.
@@ -55,7 +56,10 @@ public:
 
   /// Whether the program should allocate little before the next pause.
   bool isBehind() const { return Behind; }
-  bool isSweeping() const { return Now == Stage::Sweeping; }
+  /// Whether what has neither a mark nor been swept is dead.
+  bool hasVerdicts() const {
+    return Now == Stage::Clearing || Now == Stage::Sweeping;
+  }
   /// Whether the thread that marks concurrently is among the parked ones.
   bool isMarkingConcurrently() const { return Concurrent; }
   void resetAfterFork();
@@ -68,6 +72,7 @@ private:
     Idle,
     Marking,
     MarkingFinalizable,
+    Clearing,
     Sweeping,
     Evacuating,
     Releasing,
@@ -76,10 +81,12 @@ private:
   size_t nativeBytes() const;
   size_t size() const { return Old.bytes() + nativeBytes(); }
   void begin(StoppedWorld &World, std::optional<Candidates::Choice> Which);
+  bool markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
   void mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
   void reclaim(StoppedWorld &World, uint64_t Deadline, size_t NurseryBytes);
   void evacuateGroup(StoppedWorld &World);
   void keepPace(StoppedWorld &World, const Allowance &Given);
+  bool hasRootsLeft() const { return Handles.hasWork() || Final.hasWork(); }
   bool isMarkingBehind() const;
   void callBackground(size_t NurseryBytes);
   void workInBackground();
@@ -90,6 +97,7 @@ private:
   Finalizers &Final;
   StillStats &Totals;
   Marker Tracer;
+  HandlePass Handles;
   CyclePolicy Policy;
   RootSet Roots;
   Stage Now = Stage::Idle;

@@ -19,17 +19,6 @@ constexpr size_t NearBytes = 512;
 /// A smaller slice is over before another thread has woken.
 constexpr size_t BytesWorthHelp = 512 * KiB;
 
-/// A work item is the address of a word, plus one of these.
-enum ItemTag : Word {
-  /// The word is in a small object, as a reference slot has promised.
-  Promised = 0,
-  /// It may be in any old object, or in none.
-  Unchecked = 1,
-  /// A large object's scan goes on from it.
-  Resumed = 2,
-  ItemTagMask = WordBytes - 1,
-};
-
 } // namespace
 
 class alignas(CacheLineBytes) Marker::Worker {
@@ -41,10 +30,16 @@ public:
   bool step(bool Shared) {
     if (Stack.empty() && !Stack.refill())
       return false;
-    if (theHeap().Values.startsOnly())
-      Shared ? markSome<true, true>() : markSome<true, false>();
-    else
-      Shared ? markSome<false, true>() : markSome<false, false>();
+    // Each log brings a packet, however small, and marking must outrun them.
+    size_t Items = 0;
+    do {
+      Items += Stack.Top - Stack.bottom();
+      if (theHeap().Values.startsOnly())
+        Shared ? markSome<true, true>() : markSome<true, false>();
+      else
+        Shared ? markSome<false, true>() : markSome<false, false>();
+    } while (Items + Words < MarkQuantumWords && Stack.empty() &&
+             Stack.refill());
     Owner.MarkedWords.fetch_add(std::exchange(Words, 0),
                                 std::memory_order_relaxed);
     return true;
@@ -71,6 +66,12 @@ public:
     shade(Value, Slot);
   }
 
+  /// Leaves its work to whoever comes next. No other worker is active.
+  void handOver() {
+    Owner.Waiting.wakeMissed([&](Word *Woken) { keepEphemeron(Woken); });
+    Stack.spillAll();
+  }
+
   Marker &Owner;
   WorkStack Stack;
   std::vector<Word *> CandidateReferrers;
@@ -94,8 +95,10 @@ private:
   size_t markSlowly(Word Item);
   size_t scanChunk(Word *Object, Word *From);
   void scan(Word *Object, Header H, Extent Within = {});
-  void lookIntoEphemeron(Word *Ephemeron);
-  void wakeEphemerons(Word *Key);
+  void keepEphemeron(Word *Ephemeron) {
+    for (size_t Field : {EphemeronKey, EphemeronValue})
+      shade(Ephemeron[Field], Ephemeron + Field);
+  }
 
   size_t Words = 0;
   /// A ring, with zero in its free places.
@@ -201,24 +204,31 @@ template <bool StartsOnly, bool Shared>
   else if (Memory.blockOf(Object).Reached.exchange(true))
     return 0;
   if (H.has(Header::AwaitedKey))
-    wakeEphemerons(Object);
+    Owner.Waiting.wake(Object, [&](Word *Woken) { keepEphemeron(Woken); });
   if (IsLarge)
     return scanChunk(Object, Object);
   if (H.has(Header::Ephemeron))
-    lookIntoEphemeron(Object);
+    isUnmarked(Object[EphemeronKey]) ? Owner.Waiting.add(Object)
+                                     : keepEphemeron(Object);
   scan(Object, H);
   return Size;
 }
 
+// The chunks form a binomial tree, so that a thief takes half of what is left:
+// the one at an offset stands for as many words as that offset's lowest bit.
 size_t Marker::Worker::scanChunk(Word *Object, Word *From) {
   const Header H = Header::of(Object);
-  Word *End = Object + theHeap().blockOf(Object).Words;
-  if (mayHoldReferences(H) && End - From > ptrdiff_t{ChunkWords}) {
-    End = From + ChunkWords;
-    Stack.push(addressOf(End) | Resumed);
-  }
-  scan(Object, H, {addressOf(From), addressOf(End)});
-  return End - From;
+  const size_t Size = theHeap().blockOf(Object).Words;
+  if (!mayHoldReferences(H))
+    return Size;
+  const size_t Offset = From - Object;
+  const size_t Span = Offset == 0 ? std::bit_ceil(Size) : Offset & -Offset;
+  for (size_t Half = Span / 2; Half >= ChunkWords; Half /= 2)
+    if (Offset + Half < Size)
+      Stack.push(addressOf(From + Half) | Resumed);
+  const size_t Count = std::min(ChunkWords, Size - Offset);
+  scan(Object, H, {addressOf(From), addressOf(From + Count)});
+  return Count;
 }
 
 void Marker::Worker::scan(Word *Object, Header H, Extent Within) {
@@ -239,32 +249,6 @@ void Marker::Worker::scan(Word *Object, Header H, Extent Within) {
           shade(Value, Slot, Trust);
       },
       Within);
-}
-
-void Marker::Worker::lookIntoEphemeron(Word *Ephemeron) {
-  if (!isDead(Ephemeron[EphemeronKey])) {
-    shade(Ephemeron[EphemeronKey], Ephemeron + EphemeronKey);
-    shade(Ephemeron[EphemeronValue], Ephemeron + EphemeronValue);
-    return;
-  }
-  std::scoped_lock Guard(Owner.Lock);
-  if (Ephemeron[EphemeronValue] == 0) {
-    Owner.WeakReferences.push_back(Ephemeron);
-    return;
-  }
-  Word *Key = findReferent(Ephemeron[EphemeronKey]);
-  __atomic_fetch_or(Key, Header::AwaitedKey, __ATOMIC_RELAXED);
-  Owner.WaitingByKey.emplace(Key, Ephemeron);
-}
-
-void Marker::Worker::wakeEphemerons(Word *Key) {
-  std::scoped_lock Guard(Owner.Lock);
-  __atomic_fetch_and(Key, ~Word{Header::AwaitedKey}, __ATOMIC_RELAXED);
-  auto [First, Last] = Owner.WaitingByKey.equal_range(Key);
-  for (auto Each = First; Each != Last; ++Each)
-    for (size_t Field : {EphemeronKey, EphemeronValue})
-      shade(Each->second[Field], Each->second + Field);
-  Owner.WaitingByKey.erase(First, Last);
 }
 
 Marker::Marker(Candidates &Sparse, unsigned WorkerCount)
@@ -295,10 +279,10 @@ void Marker::begin(const RootSet &Roots) {
       });
 }
 
-void Marker::absorb(const WriteLog &Log) {
+void Marker::absorb(WriteLog &Log) {
   Worker &Leader = *Workers.front();
-  for (Word Address : Log.Snapshot)
-    Leader.Stack.push(addressOf(owningWord(Address)) | Unchecked);
+  for (WorkPool::Packet &Work : Log.Snapshot)
+    Leader.Stack.adopt(std::move(Work));
 
   // A store to a union's tag alone hides a reference without overwriting it.
   for (std::span<Word> Range : Log.Ranges) {
@@ -321,8 +305,7 @@ void Marker::absorb(const WriteLog &Log) {
 
 void Marker::markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
   auto MayGoOn = [&] {
-    return markedBytes() < Bytes &&
-           (Deadline == os::Forever || os::nanoseconds() < Deadline);
+    return markedBytes() < Bytes && os::isBefore(Deadline);
   };
   // Help is called only for a job that has lasted a while.
   const size_t Alone = Workers.size() == 1 ? SIZE_MAX
@@ -358,46 +341,16 @@ void Marker::markConcurrently(uint64_t Deadline) {
   // No pause can overlap this, so the leader's worker is free.
   Worker &Self = *Workers.front();
   while (!Thread::current().stopRequested() && Self.step(/*Shared=*/false) &&
-         os::nanoseconds() < Deadline) {
+         os::isBefore(Deadline)) {
   }
-  Self.Stack.spillAll();
+  Self.handOver();
 }
 
 void Marker::flush() {
-  Workers.front()->Stack.spillAll();
+  Workers.front()->handOver();
   for (const std::unique_ptr<Worker> &Each : Workers)
     if (Each)
       Sparse.record(Each->CandidateReferrers);
-}
-
-bool Marker::isDead(Word Value) {
-  const Word *Object = findReferent(Value);
-  return Object && !isMarked(Object);
-}
-
-bool Marker::retryEphemerons() {
-  Worker &Leader = *Workers.front();
-  return 0 != std::erase_if(WaitingByKey, [&](const auto &Entry) {
-           auto [Key, Ephemeron] = Entry;
-           if (!isMarked(Key))
-             return false;
-           *Key &= ~Word{Header::AwaitedKey};
-           for (size_t Field : {EphemeronKey, EphemeronValue})
-             Leader.shade(Ephemeron[Field], Ephemeron + Field);
-           return true;
-         });
-}
-
-void Marker::clearEphemerons() {
-  for (auto [Key, Ephemeron] : std::exchange(WaitingByKey, {}))
-    Ephemeron[EphemeronKey] = Ephemeron[EphemeronValue] = 0;
-  for (Word *Ephemeron : std::exchange(WeakReferences, {})) {
-    if (isDead(Ephemeron[EphemeronKey]))
-      Ephemeron[EphemeronKey] = 0;
-    else if (!Sparse.empty())
-      Workers.front()->CandidateReferrers.push_back(Ephemeron + EphemeronKey);
-  }
-  flush();
 }
 
 } // namespace stillpoint::heap

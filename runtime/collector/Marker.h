@@ -9,13 +9,12 @@
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_MARKER_H
 #define STILLPOINT_RUNTIME_COLLECTOR_MARKER_H
 
-#include "collector/Candidates.h"
+#include "collector/Ephemerons.h"
 #include "collector/Mutator.h"
 #include "collector/Roots.h"
 #include "collector/WorkPool.h"
 
 #include <memory>
-#include <unordered_map>
 
 namespace stillpoint::heap {
 
@@ -27,8 +26,12 @@ public:
 
   /// The nursery is empty.
   void begin(const RootSet &Roots);
-  /// Takes in what the program has overwritten.
-  void absorb(const WriteLog &Log);
+  /// The work of keeping whatever old object \p Address is in, if any.
+  static Word workOn(Word Address) {
+    return addressOf(owningWord(Address)) | Unchecked;
+  }
+  /// Takes what the program has overwritten out of \p Log.
+  void absorb(WriteLog &Log);
   /// Keeps what a slot outside the heap refers to.
   void shade(Word *Slot);
 
@@ -46,28 +49,29 @@ public:
     return MarkedWords.load(std::memory_order_relaxed) * WordBytes;
   }
 
-  /// With no work left: whether marking has passed \p Value by.
-  static bool isDead(Word Value);
-  /// With no work left: finds more in ephemerons whose keys were marked while
-  /// they began to wait. Returns whether there was any.
-  bool retryEphemerons();
-  /// Ends the marking.
-  void clearEphemerons();
+  /// After marking. Returns whether any are left.
+  bool clearSomeEphemerons() { return Waiting.clearSome(Sparse); }
 
 private:
   class Worker;
+
+  /// A work item is the address of a word, plus one of these.
+  enum ItemTag : Word {
+    /// The word is in a small object, as a reference slot has promised.
+    Promised = 0,
+    /// It may be in any old object, or in none.
+    Unchecked = 1,
+    /// A chunk of a large object begins there.
+    Resumed = 2,
+    ItemTagMask = WordBytes - 1,
+  };
 
   Candidates &Sparse;
   WorkPool Pool;
   /// Each is made by the first thread that works under its number.
   std::vector<std::unique_ptr<Worker>> Workers;
   alignas(CacheLineBytes) std::atomic<size_t> MarkedWords = 0;
-
-  /// Guards the two lists of ephemerons whose keys were not marked in time.
-  std::mutex Lock;
-  std::unordered_multimap<Word *, Word *> WaitingByKey;
-  /// Those with no value to keep.
-  std::vector<Word *> WeakReferences;
+  WaitingEphemerons Waiting;
 };
 
 } // namespace stillpoint::heap

@@ -2,6 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_MUTATOR_H
 #define STILLPOINT_RUNTIME_COLLECTOR_MUTATOR_H
 
+#include "collector/WorkPool.h"
 #include "heap/Heap.h"
 #include "options/Options.h"
 #include "threads/Collector.h"
@@ -15,6 +16,8 @@ namespace heap {
 
 /// What a pause can take of a log in each microsecond.
 inline constexpr size_t LogWeightPerMicrosecond = 48;
+/// A word in a range is read in order, and so costs less than a slot.
+inline constexpr size_t RangeWordsPerSlot = 8;
 
 /// What the write barrier has seen since the last pause.
 struct WriteLog {
@@ -28,9 +31,9 @@ struct WriteLog {
   std::vector<Word *> Slots;
   /// Old words that were given anything.
   std::vector<std::span<Word>> Ranges;
-  /// While marking: the addresses of old objects, or of nothing, that those
-  /// words held before, and the keys that ephemerons have given out.
-  std::vector<Word> Snapshot;
+  /// While marking: work for the marker, made of what those words held before,
+  /// and of the keys that ephemerons have given out.
+  std::vector<WorkPool::Packet> Snapshot;
   /// Roughly what a pause will spend on all this, in slots.
   size_t Weight = 0;
   /// Whether the next pause knows of it.
@@ -43,6 +46,9 @@ inline constinit bool IsMarking = false;
 /// Keeps what \p Value may refer to alive through the present marking. The
 /// caller is running. Not a safepoint.
 void keepInSnapshot(Word Value);
+
+/// Counts other work that the running caller leaves for the next pause.
+void addToLogWeight(size_t Weight);
 
 /// The barrier as compiled code has it, for a running thread.
 inline void logIfNeeded(void *Slot, const void *Value) {

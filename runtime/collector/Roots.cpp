@@ -1,5 +1,6 @@
 #include "collector/Roots.h"
 
+#include "collector/Handles.h"
 #include "heap/Lookup.h"
 
 #include <stillpoint/native.h>
@@ -87,7 +88,7 @@ void StillRoots::gather(StoppedWorld &World, Extent Wanted) {
   if (programHasThreadLocals())
     for (Thread *Owner : World.threads())
       visitThreadLocals(*Owner, Add);
-  gatherHandles(*this);
+  gatherPinningHandles(*this);
   gatherRegistered(*this);
 }
 

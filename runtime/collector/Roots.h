@@ -13,6 +13,7 @@ struct StillRoots {
   using Word = stillpoint::heap::Word;
   using Extent = stillpoint::StackScan::Extent;
 
+  /// Handles and finalizers are left out, but for pins.
   /// Extent::Changed may leave out roots that have not changed since the last
   /// gathering of that kind, after which they must all have been made old.
   void gather(stillpoint::StoppedWorld &World, Extent Wanted);
@@ -61,11 +62,6 @@ private:
 namespace stillpoint::heap {
 
 using RootSet = StillRoots;
-
-/// The part of RootSet::gather that Handles.cpp does.
-void gatherHandles(RootSet &Roots);
-/// Takes back the free handles of a thread that is leaving.
-void returnHandles(Mutator &Leaving);
 
 } // namespace stillpoint::heap
 

@@ -16,7 +16,8 @@ public:
   void run(StoppedWorld &World) {
     static auto *Roots = new RootSet;
     Roots->gather(World, RootSet::Extent::All);
-    Subject.Final.gather(*Roots, Finalizers::Objects::Strong);
+    gatherAllHandles(*Roots);
+    Subject.Final.gatherAll(*Roots);
     // An ambiguous word may be left over from an object's life.
     for (Word *Object : Roots->Pinned)
       if (!isCondemned(Object))
@@ -30,7 +31,7 @@ public:
 
 private:
   bool isCondemned(const Word *Object) const {
-    return Subject.Major.isSweeping() && isOld(H.kinds().at(Object)) &&
+    return Subject.Major.hasVerdicts() && isOld(H.kinds().at(Object)) &&
            Subject.Old.isUnswept(Object) && !isMarked(Object);
   }
 
@@ -52,7 +53,7 @@ private:
     if (needsAlignment(Bits) && addressOf(Object + 1) % (2 * WordBytes) != 0)
       fail("heads an object that has lost its alignment", Object, Object);
     forEachSlot(Object, Bits, [&](Word *Slot) { check(Slot, Object); });
-    if (Bits.has(Header::Ephemeron))
+    if (Bits.has(Header::Ephemeron) && !awaitsClearing(Object))
       for (size_t Field : {EphemeronKey, EphemeronValue})
         check(Object + Field, Object);
   }
@@ -62,7 +63,7 @@ private:
     if (*Slot == PoisonWord)
       fail("was read from an object that had moved or died", Slot, Holder);
     const Word Address = H.Values.address(*Slot);
-    if (Address - H.kinds().FirstAddress >= H.kinds().Bytes)
+    if (!H.kinds().covers(Address))
       return;
     Word *Object = findObject(Address);
     if (!Object)

@@ -16,7 +16,11 @@ bool WorkPool::awaitWork(WaitStatistics &Statistics) {
   }
   Idle.fetch_add(1, std::memory_order_relaxed);
   auto IsOver = [&] { return Busy.load() == 0 || Closed.load(); };
-  Changed.await([&] { return IsOver() || hasPackets(); }, Statistics);
+  // The pause cannot end without this worker, which may lose its core for a
+  // time slice if it sleeps.
+  constexpr uint64_t SpinNanoseconds = 1'000'000;
+  Changed.await([&] { return IsOver() || hasPackets(); }, Statistics,
+                SpinNanoseconds);
   Idle.fetch_sub(1, std::memory_order_relaxed);
   if (IsOver())
     return false;
@@ -30,10 +34,14 @@ void WorkPool::leaveEarly() {
   Changed.notifyAll();
 }
 
-void WorkStack::spill(size_t Count) {
-  Pool.Lanes[Lane].push(new WorkPool::Packet(bottom(), bottom() + Count));
-  Top = std::copy(bottom() + Count, Top, bottom());
+void WorkStack::adopt(WorkPool::Packet Work) {
+  Pool.Lanes[Lane].push(new WorkPool::Packet(std::move(Work)));
   Pool.Changed.notifyOne();
+}
+
+void WorkStack::spill(size_t Count) {
+  adopt({bottom(), bottom() + Count});
+  Top = std::copy(bottom() + Count, Top, bottom());
 }
 
 bool WorkStack::refill() {

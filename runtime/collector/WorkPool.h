@@ -16,6 +16,10 @@ namespace stillpoint::heap {
 
 class WorkPool {
 public:
+  using Packet = std::vector<Word>;
+  /// The most that a packet may hold, if it is not from a stack.
+  static constexpr size_t PacketItems = 1024;
+
   explicit WorkPool(unsigned Workers) : Lanes(Workers) {}
 
   /// Exact while no worker is active.
@@ -33,7 +37,6 @@ public:
 
 private:
   friend class WorkStack;
-  using Packet = std::vector<Word>;
 
   /// A packet's items are ordered by its deque.
   std::vector<WorkDeque<Packet *>> Lanes;
@@ -71,6 +74,7 @@ public:
     if (!empty())
       spill(Top - bottom());
   }
+  void adopt(WorkPool::Packet Work);
   /// Fills an empty stack with a packet of its own or another's, if any.
   bool refill();
 
@@ -79,7 +83,7 @@ private:
 
   WorkPool &Pool;
   unsigned Lane;
-  std::array<Word, 2048> Items;
+  std::array<Word, 2 * WorkPool::PacketItems> Items;
 
 public:
   /// Hot loops keep this in a register, and write it back.

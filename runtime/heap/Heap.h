@@ -83,6 +83,8 @@ struct KindMap {
     return Offset < Bytes ? loadRelaxed(&Kinds[Offset / BlockBytes])
                           : BlockKind::Free;
   }
+  /// Whether a reference to \p Address is into the heap's range at all.
+  bool covers(Word Address) const { return Address - FirstAddress < Bytes; }
   BlockKind at(const void *Address) const {
     return ofReferent(addressOf(Address) + 1);
   }

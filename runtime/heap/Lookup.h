@@ -84,6 +84,12 @@ inline bool isMarked(const Word *Object) {
              : H.Marks.test(bitOf(Object));
 }
 
+/// Whether \p Value, which is not young, refers to an object with no mark.
+inline bool isUnmarked(Word Value) {
+  const Word *Object = findReferent(Value);
+  return Object && !isMarked(Object);
+}
+
 /// The identity hash of an object that has not moved since it was asked for.
 uint64_t hashOfPlace(const Word *Object);
 

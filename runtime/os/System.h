@@ -2,6 +2,8 @@
 #ifndef STILLPOINT_RUNTIME_OS_SYSTEM_H
 #define STILLPOINT_RUNTIME_OS_SYSTEM_H
 
+#include "os/Futex.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -68,6 +70,9 @@ bool hasCoreQuota();
 
 /// From a monotonic clock.
 uint64_t nanoseconds();
+inline bool isBefore(uint64_t Deadline) {
+  return Deadline == Forever || nanoseconds() < Deadline;
+}
 
 /// What the calling thread's copies of the runtime's thread-locals are a fixed
 /// distance from.

@@ -7,9 +7,6 @@
 namespace stillpoint {
 namespace {
 
-/// A sleep and wake-up cost some 50 microseconds on an idle core, so spinning
-/// for about that long is never worse than twice the best choice.
-constexpr uint64_t SpinNanoseconds = 50'000;
 /// Most waits end before the clock has been read at all.
 constexpr unsigned SpinsPerClockRead = 64;
 
@@ -43,7 +40,7 @@ bool spinningPays() {
          os::usableCores() > 1;
 }
 
-bool Event::spin(Condition Done) {
+bool Event::spin(Condition Done, uint64_t Nanoseconds) {
   uint64_t Deadline = 0;
   while (spinningPays()) {
     for (unsigned I = 0; I < SpinsPerClockRead; ++I) {
@@ -53,7 +50,7 @@ bool Event::spin(Condition Done) {
     }
     uint64_t Now = os::nanoseconds();
     if (Deadline == 0)
-      Deadline = Now + SpinNanoseconds;
+      Deadline = Now + Nanoseconds;
     else if (Now >= Deadline)
       break;
   }
@@ -65,7 +62,7 @@ bool Event::yield(Condition Done) {
     return Done();
   const uint64_t Deadline = os::nanoseconds() + SpinNanoseconds;
   while (!Done()) {
-    if (os::nanoseconds() >= Deadline)
+    if (!os::isBefore(Deadline))
       return false;
     std::this_thread::yield();
   }
@@ -87,9 +84,10 @@ bool Event::sleep(Condition Done, uint64_t Nanoseconds) {
   return Finished;
 }
 
-void Event::spinThenSleep(Condition Done, WaitStatistics &Statistics) {
+void Event::spinThenSleep(Condition Done, WaitStatistics &Statistics,
+                          uint64_t SpinLimit) {
   TimedWait Wait(Statistics);
-  bool MustSleep = !spin(Done);
+  bool MustSleep = !spin(Done, SpinLimit);
   if (MustSleep)
     sleep(Done);
   Wait.finish(MustSleep);

@@ -1,7 +1,7 @@
 add_unit_test(collector
   SOURCES ControlGroupTest.cpp Faults.cpp Harness.cpp MemoryTest.cpp Model.cpp
-    ModelTest.cpp
-    ObjectsTest.cpp OptionsTest.cpp ThreadsTest.cpp WeakTest.cpp
+    ModelTest.cpp ObjectsTest.cpp OptionsTest.cpp SlicesTest.cpp ThreadsTest.cpp
+    WeakTest.cpp
   LIBRARIES -Wl,--wrap=mprotect,--wrap=syscall,--wrap=pthread_create
   VARIANTS plain sanitized)
 

@@ -28,6 +28,24 @@ TEST(Objects, MoveUnlessPinned) {
   cooperatively([&] { EXPECT_TRUE(isListOf(Root.get(), 3)); });
 }
 
+TEST(Objects, StayWhileAHandlePins) {
+  useOptions("stress=1:verify=1");
+  Persistent<Cell> Root;
+  StillHandle *Pin = nullptr;
+  cooperatively([&] {
+    Root.set(newList(3));
+    Pin = still_handle_pin(Root.get());
+  });
+  const uintptr_t Before = placeOf(Root);
+  for (int I = 0; I < 2; ++I) {
+    still_collect();
+    EXPECT_EQ(placeOf(Root), Before);
+  }
+  still_handle_free(Pin);
+  still_collect();
+  EXPECT_NE(placeOf(Root), Before);
+}
+
 TEST(Objects, ResizeKeepsWhatFits) {
   useOptions("stress=1:verify=1");
   cooperatively([] {
