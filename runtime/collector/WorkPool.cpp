@@ -16,11 +16,7 @@ bool WorkPool::awaitWork(WaitStatistics &Statistics) {
   }
   Idle.fetch_add(1, std::memory_order_relaxed);
   auto IsOver = [&] { return Busy.load() == 0 || Closed.load(); };
-  // The pause cannot end without this worker, which may lose its core for a
-  // time slice if it sleeps.
-  constexpr uint64_t SpinNanoseconds = 1'000'000;
-  Changed.await([&] { return IsOver() || hasPackets(); }, Statistics,
-                SpinNanoseconds);
+  Changed.await([&] { return IsOver() || hasPackets(); }, Statistics);
   Idle.fetch_sub(1, std::memory_order_relaxed);
   if (IsOver())
     return false;

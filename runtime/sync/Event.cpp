@@ -7,6 +7,9 @@
 namespace stillpoint {
 namespace {
 
+/// A sleep and wake-up cost some 50 microseconds on an idle core, so spinning
+/// for about that long is never worse than twice the best choice.
+constexpr uint64_t SpinNanoseconds = 50'000;
 /// Most waits end before the clock has been read at all.
 constexpr unsigned SpinsPerClockRead = 64;
 
@@ -40,7 +43,7 @@ bool spinningPays() {
          os::usableCores() > 1;
 }
 
-bool Event::spin(Condition Done, uint64_t Nanoseconds) {
+bool Event::spin(Condition Done) {
   uint64_t Deadline = 0;
   while (spinningPays()) {
     for (unsigned I = 0; I < SpinsPerClockRead; ++I) {
@@ -50,7 +53,7 @@ bool Event::spin(Condition Done, uint64_t Nanoseconds) {
     }
     uint64_t Now = os::nanoseconds();
     if (Deadline == 0)
-      Deadline = Now + Nanoseconds;
+      Deadline = Now + SpinNanoseconds;
     else if (Now >= Deadline)
       break;
   }
@@ -84,10 +87,9 @@ bool Event::sleep(Condition Done, uint64_t Nanoseconds) {
   return Finished;
 }
 
-void Event::spinThenSleep(Condition Done, WaitStatistics &Statistics,
-                          uint64_t SpinLimit) {
+void Event::spinThenSleep(Condition Done, WaitStatistics &Statistics) {
   TimedWait Wait(Statistics);
-  bool MustSleep = !spin(Done, SpinLimit);
+  bool MustSleep = !spin(Done);
   if (MustSleep)
     sleep(Done);
   Wait.finish(MustSleep);

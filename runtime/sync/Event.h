@@ -54,21 +54,16 @@ class Event {
 public:
   using Condition = FunctionRef<bool()>;
 
-  /// A sleep and wake-up cost some 50 microseconds on an idle core, so spinning
-  /// for about that long is never worse than twice the best choice.
-  static constexpr uint64_t SpinNanoseconds = 50'000;
-
   /// Returns once \p Done does. A wait that is over at once is not counted.
   template <typename ConditionFn>
-  void await(const ConditionFn &Done, WaitStatistics &Statistics,
-             uint64_t SpinLimit = SpinNanoseconds) {
+  void await(const ConditionFn &Done, WaitStatistics &Statistics) {
     if (!Done())
-      spinThenSleep(Done, Statistics, SpinLimit);
+      spinThenSleep(Done, Statistics);
   }
 
   /// The two halves of await. Each returns whether \p Done came true; a sleep
   /// with a time limit may give up early.
-  static bool spin(Condition Done, uint64_t Nanoseconds = SpinNanoseconds);
+  static bool spin(Condition Done);
   bool sleep(Condition Done, uint64_t Nanoseconds = os::Forever);
   /// Like spin, but lets any other thread have the core. A core that goes idle
   /// instead is slow to wake, and the system then queues threads on a busy one.
@@ -83,8 +78,7 @@ public:
   void resetAfterFork() { Sleepers.store(0, std::memory_order_relaxed); }
 
 private:
-  void spinThenSleep(Condition Done, WaitStatistics &Statistics,
-                     uint64_t SpinLimit);
+  void spinThenSleep(Condition Done, WaitStatistics &Statistics);
   bool advance();
 
   os::FutexWord Sequence = 0;

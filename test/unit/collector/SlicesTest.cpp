@@ -55,7 +55,8 @@ public:
         const size_t Number = Kept->Number;
         ASSERT_LT(Number, Size);
         ASSERT_TRUE(Finalized[Number] == 0 || WasRevived[Number]);
-        ASSERT_TRUE(!ReadsWeakly || (key(Number) == Kept && value(Number)->Next == Kept));
+        ASSERT_TRUE(!ReadsWeakly ||
+                    (key(Number) == Kept && value(Number)->Next == Kept));
       }
   }
 
@@ -139,7 +140,9 @@ TEST(Slices, WeakReferencesFinalizersAndHandles) {
 
 TEST(Slices, TheSameInLongerSlices) {
   // An audit in every pause is slow under ThreadSanitizer.
-  checkPopulation(UnderThreadSanitizer ? "pause=200:max_heap=16M:workers=4" : "pause=200:max_heap=16M:verify=1:background=0");
+  checkPopulation(UnderThreadSanitizer
+                      ? "pause=200:max_heap=16M:workers=4"
+                      : "pause=200:max_heap=16M:verify=1:background=0");
 }
 
 /// A heap with next to nothing in it takes one.
@@ -174,7 +177,8 @@ TEST(Slices, HandlesSwapWhileTheyAreMarked) {
   std::vector<Persistent<Cell>> Held(Many / 10);
   for (Persistent<Cell> &Each : Held)
     cooperatively([&] { Each.set(newList(1)); });
-  for (size_t I = 0; currentStats().major_collections < 3; I = (I + 1) % Held.size()) {
+  for (size_t I = 0; currentStats().major_collections < 3;
+       I = (I + 1) % Held.size()) {
     cooperatively([&] {
       Cell *First = Held[I].get();
       Held[I].set(Held.rbegin()[I].get());
