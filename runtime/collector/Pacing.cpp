@@ -16,7 +16,9 @@ constexpr size_t ModestNursery = 4 * MiB;
 constexpr double CostlyShare = 0.02;
 constexpr double CheapShare = 0.004;
 constexpr double SurvivalForInPlace = 0.75;
+/// What a minor collection aims for, in pause targets.
 constexpr double PatienceForDeaths = 3;
+constexpr double PatienceForSurvivors = 0.5;
 constexpr size_t LongestRunInPlace = 15;
 
 /// A small heap may grow by more than its overhead between cycles: by some
@@ -48,11 +50,15 @@ void NurseryPolicy::record(const Round &Last) {
                                    LargestNurseryShare * (Last.Threads + 1)));
   const size_t Least = std::min(Most, SmallestNursery * Last.Threads);
   // While most objects die, a smaller nursery would promote more of them for
-  // little gain in the length of a pause.
+  // little gain in the length of a pause. While most go on surviving, a larger
+  // one gains nothing.
   const bool MostSurvive =
       Last.SurvivingBytes >= SurvivalForInPlace * Last.UsedBytes;
-  const double Room = PauseNanoseconds * (MostSurvive ? 1 : PatienceForDeaths) /
-                      (Last.CollectorNanoseconds + 1);
+  const double Patience = !MostSurvive     ? PatienceForDeaths
+                          : RunInPlace > 1 ? PatienceForSurvivors
+                                           : 1;
+  const double Room =
+      PauseNanoseconds * Patience / (Last.CollectorNanoseconds + 1);
   double Factor = 1;
   if (Room < 1)
     Factor = std::max(Room, 0.75);
