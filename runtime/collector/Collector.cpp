@@ -106,7 +106,7 @@ size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
   if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)
     Sizing.record({Used, Survived, Begin - RoundBegin,
                    os::nanoseconds() - Begin, Old.bytes(), Totals.live_bytes,
-                   Threads});
+                   Major.rawBytes(), Threads});
   return Used;
 }
 

@@ -69,8 +69,9 @@ void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
   IsClearing = true;
   ++Totals.major_collections;
   Totals.live_bytes = Tracer.markedBytes();
+  RawBytes = Tracer.rawBytes();
   // Finalizers have yet to free the native memory of the dead.
-  Policy.endMarking(size(), Totals.live_bytes + SurvivingNativeBytes,
+  Policy.endMarking(size(), Totals.live_bytes + SurvivingNativeBytes, RawBytes,
                     std::exchange(BytesMarkedConcurrently, 0) /
                         (Totals.live_bytes + 1.0));
   SurvivingNativeBytes = nativeBytes();
@@ -229,10 +230,11 @@ void MajorCycle::callBackground(size_t NurseryBytes) {
   const size_t Grown =
       (Frontier - std::exchange(LastFrontier, Frontier)) * BlockBytes;
   const size_t Resident = theHeap().residentBytes();
+  const size_t Most =
+      std::clamp(NurseryBytes + (2 * MiB), Resident / 16, Resident / 4);
   WarmBytes = Resident < 4 * MiB
                   ? 0
-                  : std::min((WarmBytes / 4 * 3) + (2 * Grown),
-                             std::max(NurseryBytes + (2 * MiB), Resident / 16));
+                  : std::min((WarmBytes / 4 * 3) + (2 * Grown), Most);
   if (MayUseIdleCore && !Concurrent &&
       (IsMarking || (WarmBytes != 0 && theHeap().needsWarming(WarmBytes))))
     Background.call();

@@ -62,6 +62,8 @@ public:
   }
   /// Whether the thread that marks concurrently is among the parked ones.
   bool isMarkingConcurrently() const { return Concurrent; }
+  /// What the last cycle found alive in long objects with no references.
+  size_t rawBytes() const { return RawBytes; }
   void resetAfterFork();
 
   /// Memory outside the heap that objects own. Any running thread changes it.
@@ -105,6 +107,7 @@ private:
   /// The least that NativeBytes has been since the last cycle began.
   size_t SurvivingNativeBytes = 0;
 
+  size_t RawBytes = 0;
   size_t LastFrontier = 0;
 
   /// The background thread uses these five while it is running.

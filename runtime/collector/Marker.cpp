@@ -75,6 +75,7 @@ public:
   Marker &Owner;
   WorkStack Stack;
   std::vector<Word *> CandidateReferrers;
+  size_t RawWords = 0;
 
 private:
   template <bool Shared> static void setMarks(size_t Bit, size_t Count) {
@@ -205,6 +206,11 @@ template <bool StartsOnly, bool Shared>
     return 0;
   if (H.has(Header::AwaitedKey))
     Owner.Waiting.wake(Object, [&](Word *Woken) { keepEphemeron(Woken); });
+  if (!mayHoldReferences(H) && !H.has(Header::Ephemeron)) {
+    const size_t Whole = IsLarge ? Memory.blockOf(Object).Words : Size;
+    RawWords += Whole >= ChunkWords ? Whole : 0;
+    return Whole;
+  }
   if (IsLarge)
     return scanChunk(Object, Object);
   if (H.has(Header::Ephemeron))
@@ -219,8 +225,6 @@ template <bool StartsOnly, bool Shared>
 size_t Marker::Worker::scanChunk(Word *Object, Word *From) {
   const Header H = Header::of(Object);
   const size_t Size = theHeap().blockOf(Object).Words;
-  if (!mayHoldReferences(H))
-    return Size;
   const size_t Offset = From - Object;
   const size_t Span = Offset == 0 ? std::bit_ceil(Size) : Offset & -Offset;
   for (size_t Half = Span / 2; Half >= ChunkWords; Half /= 2)
@@ -262,6 +266,9 @@ void Marker::shade(Word *Slot) { Workers.front()->shade(*Slot, nullptr); }
 
 void Marker::begin(const RootSet &Roots) {
   MarkedWords.store(0, std::memory_order_relaxed);
+  for (const std::unique_ptr<Worker> &Each : Workers)
+    if (Each)
+      Each->RawWords = 0;
   Worker &Leader = *Workers.front();
   for (Word *Object : Roots.Pinned)
     Leader.Stack.push(addressOf(Object) | Unchecked);
@@ -344,6 +351,13 @@ void Marker::markConcurrently(uint64_t Deadline) {
          os::isBefore(Deadline)) {
   }
   Self.handOver();
+}
+
+size_t Marker::rawBytes() const {
+  size_t Words = 0;
+  for (const std::unique_ptr<Worker> &Each : Workers)
+    Words += Each ? Each->RawWords : 0;
+  return Words * WordBytes;
 }
 
 void Marker::flush() {

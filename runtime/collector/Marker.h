@@ -49,6 +49,9 @@ public:
     return MarkedWords.load(std::memory_order_relaxed) * WordBytes;
   }
 
+  /// The part of that in long objects with no references.
+  size_t rawBytes() const;
+
   /// After marking. Returns whether any are left.
   bool clearSomeEphemerons() { return Waiting.clearSome(Sparse); }
 

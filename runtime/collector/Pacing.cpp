@@ -16,15 +16,18 @@ constexpr size_t ModestNursery = 4 * MiB;
 constexpr double CostlyShare = 0.02;
 constexpr double CheapShare = 0.004;
 constexpr double SurvivalForInPlace = 0.75;
+constexpr double HopelessSurvival = 0.98;
 /// What a minor collection aims for, in pause targets.
 constexpr double PatienceForDeaths = 3;
 constexpr double PatienceForSurvivors = 0.5;
+constexpr size_t LongStreak = 8;
 constexpr size_t LongestRunInPlace = 15;
 
 /// A small heap may grow by more than its overhead between cycles: by some
 /// multiple of its live data, within these bounds.
 constexpr size_t LeastHeadroom = 4 * MiB;
 constexpr size_t ModestHeadroom = 16 * MiB;
+constexpr double RoundsPerHeadroom = 4;
 /// Marking is about as fast as allocating, so such cycles cost about 1%.
 constexpr size_t AllocationPerIdleCycle = 100;
 
@@ -50,15 +53,21 @@ void NurseryPolicy::record(const Round &Last) {
                                    LargestNurseryShare * (Last.Threads + 1)));
   const size_t Least = std::min(Most, SmallestNursery * Last.Threads);
   // While most objects die, a smaller nursery would promote more of them for
-  // little gain in the length of a pause. While most go on surviving, a larger
-  // one gains nothing.
+  // little gain in the length of a pause. While nearly all go on surviving, a
+  // larger one gains nothing.
   const bool MostSurvive =
       Last.SurvivingBytes >= SurvivalForInPlace * Last.UsedBytes;
-  const double Patience = !MostSurvive     ? PatienceForDeaths
-                          : RunInPlace > 1 ? PatienceForSurvivors
-                                           : 1;
-  const double Room =
-      PauseNanoseconds * Patience / (Last.CollectorNanoseconds + 1);
+  const bool AllSurvive =
+      Last.SurvivingBytes >= HopelessSurvival * Last.UsedBytes;
+  SurvivalStreak = AllSurvive ? SurvivalStreak + 1 : 0;
+  const double Patience = !MostSurvive                   ? PatienceForDeaths
+                          : SurvivalStreak >= LongStreak ? PatienceForSurvivors
+                                                         : 1;
+  double Room = PauseNanoseconds * Patience / (Last.CollectorNanoseconds + 1);
+  // Raw data is so quick to copy that one round might use up all the headroom.
+  if (Last.RawBytes > Last.LiveBytes / 2)
+    Room = std::min(Room, std::max(ModestHeadroom, Last.LiveBytes) /
+                              RoundsPerHeadroom / (Last.SurvivingBytes + 1));
   double Factor = 1;
   if (Room < 1)
     Factor = std::max(Room, 0.75);
@@ -87,7 +96,7 @@ bool NurseryPolicy::takeRoundInPlace() {
 
 CyclePolicy::CyclePolicy(const Options &Settings, size_t HeapLimit)
     : OverheadPercent(Settings.Overhead), Limit(HeapLimit / 4 * 3) {
-  endMarking(0, 0, 0);
+  endMarking(0, 0, 0, 0);
 }
 
 void CyclePolicy::recordRound(size_t AllocatedBytes, size_t UsedBytes) {
@@ -124,11 +133,12 @@ size_t CyclePolicy::bytesDue(size_t Size) const {
   return static_cast<size_t>(Expected * Grown / (Runway + 1));
 }
 
-void CyclePolicy::endMarking(size_t Size, size_t LiveBytes,
+void CyclePolicy::endMarking(size_t Size, size_t LiveBytes, size_t RawBytes,
                              double ConcurrentShare) {
   const size_t Grown = Size - std::min(Size, SizeAtStart);
   Live = LiveBytes;
-  size_t Headroom = Live / 100 * OverheadPercent;
+  // Headroom pays for marking, of which raw data needs next to none.
+  size_t Headroom = (Live - (RawBytes / 2)) / 100 * OverheadPercent;
   Headroom = std::max(Headroom,
                       std::clamp(4 * Headroom, LeastHeadroom, ModestHeadroom));
   Headroom =

@@ -17,6 +17,8 @@ public:
     uint64_t CollectorNanoseconds;
     size_t OldBytes;
     size_t LiveBytes;
+    /// The part of that in long objects with no references.
+    size_t RawBytes;
     unsigned Threads;
   };
 
@@ -37,6 +39,8 @@ private:
   /// Averages over the last few rounds.
   double ProgramTime = 0;
   double CollectorTime = 0;
+  /// Collections in a row that nearly all objects have survived.
+  size_t SurvivalStreak = 0;
   size_t RoundsInPlace = 0;
   size_t RunInPlace = 0;
 };
@@ -54,8 +58,10 @@ public:
   void beginMarking(size_t Size);
   /// How much should have been marked by now, to finish within the goal.
   size_t bytesDue(size_t Size) const;
-  /// \p ConcurrentShare of it was done while the program ran.
-  void endMarking(size_t Size, size_t LiveBytes, double ConcurrentShare);
+  /// \p RawBytes of what lives are in long objects with no references, and
+  /// \p ConcurrentShare of it was marked while the program ran.
+  void endMarking(size_t Size, size_t LiveBytes, size_t RawBytes,
+                  double ConcurrentShare);
 
   /// The size that the old space should peak at.
   size_t goal() const { return Goal; }

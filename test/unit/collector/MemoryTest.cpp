@@ -1,5 +1,7 @@
 #include "Harness.h"
 
+#include "collector/Pacing.h"
+
 #include <algorithm>
 #include <random>
 #include <thread>
@@ -42,6 +44,35 @@ TEST(Memory, FollowsLiveDataDownUnasked) {
   EXPECT_LE(currentStats().heap_bytes, 20 * Mebibyte);
   EXPECT_GT(currentStats().evacuated_bytes, Mebibyte);
   cooperatively([&] { EXPECT_EQ(lengthOf(Root.get()), Cells / 20); });
+}
+
+TEST(Memory, RawDataGetsHalfTheHeadroom) {
+  constexpr size_t Live = 100 * Mebibyte;
+  heap::CyclePolicy Policy(Options{}, 100 * Live);
+  Policy.endMarking(Live, Live, /*RawBytes=*/0, 0);
+  EXPECT_EQ(Policy.goal(), 2 * Live);
+  Policy.endMarking(Live, Live, /*RawBytes=*/Live, 0);
+  EXPECT_EQ(Policy.goal(), Live / 2 * 3);
+}
+
+// Each collection is quick, so the nursery would grow if nothing else held it.
+TEST(Memory, NoRoundPromotesMuchRawData) {
+  constexpr size_t Live = 16 * Mebibyte;
+  auto FinalBudget = [](size_t RawBytes) {
+    heap::NurseryPolicy Policy(Options{}, 100 * Live);
+    for (int I = 0; I < 50; ++I)
+      Policy.record({.UsedBytes = Policy.budget(),
+                     .SurvivingBytes = Policy.budget() / 2,
+                     .ProgramNanoseconds = 1000,
+                     .CollectorNanoseconds = 1000,
+                     .OldBytes = Live,
+                     .LiveBytes = Live,
+                     .RawBytes = RawBytes,
+                     .Threads = 1});
+    return Policy.budget();
+  };
+  EXPECT_EQ(FinalBudget(0), Live);
+  EXPECT_NEAR(FinalBudget(Live), Live / 2.0, Mebibyte);
 }
 
 TEST(Memory, HugeGarbageStaysBounded) {

@@ -195,6 +195,7 @@ private:
       const uint64_t Hash = still_identity_hash(wordsAt(Start));
       require(N.Hash.value_or(Hash) == Hash, "its hash has changed", Id);
       N.Hash = Hash;
+      addFinalizer(Start, Hash);
     } else if (Choice < 462) {
       repin(Start, Id);
     } else if (Choice < 470) {
@@ -232,6 +233,19 @@ private:
       Roots[Other] = Value;
       RootEdges[Other] = Known;
     }
+  }
+
+  /// It runs on the finalizers' own thread, and checks what it is given.
+  static void addFinalizer(uint64_t Start, uint64_t Hash) {
+    if (DeclaredValues == Values::LowTags)
+      return;
+    auto *Box = static_cast<uint64_t *>(still_alloc(0, sizeof(Hash)));
+    *Box = Hash;
+    auto Check = [](StillRef Object, StillRef Data) {
+      if (still_identity_hash(Object) != *static_cast<uint64_t *>(Data))
+        fatal("model: a finalizer was given the wrong object");
+    };
+    still_add_finalizer(wordsAt(Start), Check, Box);
   }
 
   void repin(uint64_t Start, uint64_t Id) {

@@ -30,6 +30,8 @@ int main(int Count, char **Arguments) {
   uint64_t Seed = 0;
   const Clock::time_point Begin = Clock::now();
   for (size_t Part = 0; Part < Peaks.size(); ++Part) {
+    StillStats Stats{};
+    uint64_t HeapPeak = 0;
     while (Clock::now() - Begin < Length * (Part + 1) / Peaks.size()) {
       std::vector<std::jthread> Threads(1 + (Seed % 5));
       for (std::jthread &Each : Threads) {
@@ -40,12 +42,13 @@ int main(int Count, char **Arguments) {
       Threads.clear();
       Seed += Seed / 7 % 2;
       Peaks[Part] = std::max(Peaks[Part], residentMebibytes());
+      still_get_stats(&Stats);
+      HeapPeak = std::max(HeapPeak, Stats.heap_bytes);
     }
-    StillStats Stats;
-    still_get_stats(&Stats);
-    std::printf("tenth %zu: at most %.0f MiB resident; %s MiB allocated and %s "
+    std::printf("tenth %zu: at most %.0f MiB resident, and %s of heap; %s MiB "
+                "allocated and %s "
                 "major cycles so far\n",
-                Part + 1, Peaks[Part],
+                Part + 1, Peaks[Part], std::to_string(HeapPeak >> 20).c_str(),
                 std::to_string(Stats.allocated_bytes >> 20).c_str(),
                 std::to_string(Stats.major_collections).c_str());
     std::fflush(stdout);

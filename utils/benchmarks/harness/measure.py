@@ -62,14 +62,17 @@ class Timing:
         return median(sample.peak_mib for sample in self.samples)
 
     def figure(self, pattern: str) -> float:
-        """The median of the number that the pattern's group finds in the output."""
+        return median(self.figures(pattern))
+
+    def figures(self, pattern: str) -> list[float]:
+        """The number that the pattern's group finds in each run's output."""
         values = []
         for sample in self.samples:
             match = re.search(pattern, sample.stdout + sample.stderr, re.MULTILINE)
             if not match:
                 raise BenchmarkError(f"no {pattern!r} in:\n{sample}")
             values.append(float(match[1]))
-        return median(values)
+        return values
 
 
 def sample(program: Program) -> Sample:
