@@ -230,8 +230,8 @@ extern StillHeap still_heap;
 /* The barrier for a write of any bytes at any address. Never a safepoint. */
 void still_log_range(void *address, uint64_t bytes);
 
-/* memmove and memset with that barrier, which here lengthens no pause however
- * long the write is. Never safepoints. */
+/* memmove and memset with that barrier. A long write leaves the next pause far
+ * less to do this way. Never safepoints. */
 void still_move_range(void *to, const void *from, uint64_t bytes);
 void still_fill_range(void *to, int byte, uint64_t bytes);
 

@@ -213,9 +213,12 @@ template <bool StartsOnly, bool Shared>
   }
   if (IsLarge)
     return scanChunk(Object, Object);
-  if (H.has(Header::Ephemeron))
-    isUnmarked(Object[EphemeronKey]) ? Owner.Waiting.add(Object)
-                                     : keepEphemeron(Object);
+  if (H.has(Header::Ephemeron)) {
+    if (isUnmarked(Object[EphemeronKey]))
+      Owner.Waiting.add(Object);
+    else
+      keepEphemeron(Object);
+  }
   scan(Object, H);
   return Size;
 }

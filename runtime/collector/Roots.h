@@ -13,9 +13,9 @@ struct StillRoots {
   using Word = stillpoint::heap::Word;
   using Extent = stillpoint::StackScan::Extent;
 
-  /// Handles and finalizers are left out, but for pins.
-  /// Extent::Changed may leave out roots that have not changed since the last
-  /// gathering of that kind, after which they must all have been made old.
+  /// Leaves out finalizers, and handles that do not pin. Extent::Changed may
+  /// leave out roots that have not changed since the last gathering of that
+  /// kind, after which they must all have been made old.
   void gather(stillpoint::StoppedWorld &World, Extent Wanted);
 
   /// These call Visit(Word *Slot), which updates the slot before it returns.

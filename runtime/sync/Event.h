@@ -67,7 +67,7 @@ public:
   bool sleep(Condition Done, uint64_t Nanoseconds = os::Forever);
   /// Like spin, but lets any other thread have the core. A core that goes idle
   /// instead is slow to wake, and the system then queues threads on a busy one.
-  /// The caller may lose a whole time slice, so nobody may be waiting for it.
+  /// The caller may lose a whole time slice, so no pause may be waiting for it.
   static bool yield(Condition Done);
 
   /// Neither makes a system call unless somebody sleeps.
