@@ -14,12 +14,14 @@ static constinit thread_local unsigned FinalizerDepth = 0;
 /// Entries dealt with between looks at the clock.
 static constexpr size_t EntryBatch = 256;
 
-template <typename List> static void moveFirst(List &From, List &To) {
-  To.splice(To.end(), From, From.begin());
-}
-
-template <typename List> static void moveAll(List &From, List &To) {
-  To.splice(To.end(), From);
+// Reuse scatters the entries.
+Finalizers::Entry *Finalizers::takeFirst(List &From) {
+  constexpr size_t Ahead = 8;
+  if (From.size() > Ahead)
+    __builtin_prefetch(From[Ahead]);
+  Entry *First = From.front();
+  From.pop_front();
+  return First;
 }
 
 void Finalizers::add(StillRef Object, StillFinalizer Run, StillRef Data) {
@@ -28,10 +30,9 @@ void Finalizers::add(StillRef Object, StillFinalizer Run, StillRef Data) {
       (addressOf(Object) & ~Values.addressMask()) == 0 ? Values.usualTag() : 0;
   addToLogWeight(1);
   std::scoped_lock Guard(Lock);
-  if (Spent.empty())
-    Spent.emplace_back();
-  Spent.front() = {addressOf(Object) + Tag, addressOf(Data), Run, Tag};
-  moveFirst(Spent, Recent);
+  Entry *Added = Spent.empty() ? &Entries.emplace_back() : takeFirst(Spent);
+  *Added = {addressOf(Object) + Tag, addressOf(Data), Run, Tag};
+  Recent.push_back(Added);
 }
 
 std::optional<Finalizers::Entry> Finalizers::takeDue() {
@@ -39,11 +40,10 @@ std::optional<Finalizers::Entry> Finalizers::takeDue() {
   List &From = Due.empty() ? Unmarked : Due;
   if (From.empty())
     return std::nullopt;
-  const Entry Next = std::exchange(From.front(), {});
+  const Entry Next = std::exchange(*Spent.emplace_back(takeFirst(From)), {});
   if (&From == &Unmarked)
     for (Word Value : {Next.Object, Next.Data})
       keepInSnapshot(Value);
-  moveFirst(From, Spent);
   InProgress.fetch_add(1);
   return Next;
 }
@@ -86,64 +86,56 @@ void Finalizers::recordReferrers(Entry &Holder) {
 }
 
 void Finalizers::gatherRecent(RootSet &Roots) {
-  for (Entry &Each : Recent)
-    if (Each.Data != 0)
-      still_visit(&Roots, &Each.Data, 1);
+  for (Entry *Each : Recent)
+    if (Each->Data != 0)
+      still_visit(&Roots, &Each->Data, 1);
 }
 
 void Finalizers::decideRecent(FunctionRef<bool(Word)> IsDead, KeepFn Keep) {
-  List Dead;
-  List Alive;
-  while (!Recent.empty())
-    moveFirst(Recent, IsDead(Recent.front().Object) ? Dead : Alive);
-  for (List *Decided : {&Dead, &Alive})
-    for (Entry &Each : *Decided) {
-      Keep(&Each.Object);
-      recordReferrers(Each);
-    }
-  moveAll(Dead, Due);
-  moveAll(Alive, Older);
+  for (Entry *Each : Recent)
+    (IsDead(Each->Object) ? Due : Older).push_back(Each);
+  for (Entry *Each : Recent) {
+    Keep(&Each->Object);
+    recordReferrers(*Each);
+  }
+  Recent.clear();
 }
 
 void Finalizers::beginMarking() {
   IsDeciding = false;
-  moveAll(Older, Unvisited);
-  moveAll(Due, Unmarked);
+  Unvisited.swap(Older);
+  Unmarked.swap(Due);
 }
 
 // The program may get at a dead object through a weak reference before the pass
 // is over. To it, that is no different from doing so just after.
 void Finalizers::beginDeciding() {
   IsDeciding = true;
-  moveAll(Older, Unvisited);
+  Unvisited.swap(Older);
 }
 
 void Finalizers::markSome(KeepFn Keep) {
   for (size_t I = 0; I < EntryBatch && hasWork(); ++I) {
-    if (Unvisited.empty()) {
-      Keep(&Unmarked.front().Object);
-      Keep(&Unmarked.front().Data);
-      recordReferrers(Unmarked.front());
-      moveFirst(Unmarked, Due);
-    } else if (!IsDeciding) {
-      Keep(&Unvisited.front().Data);
-      recordReferrers(Unvisited.front());
-      moveFirst(Unvisited, Older);
-    } else {
-      moveFirst(Unvisited,
-                isUnmarked(Unvisited.front().Object) ? Condemned : Older);
+    const bool IsDue = Unvisited.empty();
+    Entry *Next = takeFirst(IsDue ? Unmarked : Unvisited);
+    if (IsDeciding && !IsDue) {
+      (isUnmarked(Next->Object) ? Condemned : Older).push_back(Next);
       if (Unvisited.empty())
-        moveAll(Condemned, Unmarked);
+        Unmarked.swap(Condemned);
+      continue;
     }
+    if (IsDue)
+      Keep(&Next->Object);
+    Keep(&Next->Data);
+    recordReferrers(*Next);
+    (IsDue ? Due : Older).push_back(Next);
   }
 }
 
 void Finalizers::gatherAll(RootSet &Roots) {
-  for (List *Entries :
-       {&Recent, &Older, &Unvisited, &Condemned, &Due, &Unmarked})
-    for (Entry &Each : *Entries)
-      for (Word *Slot : {&Each.Object, &Each.Data})
-        still_visit(&Roots, Slot, 1);
+  for (Entry &Each : Entries)
+    for (Word *Slot : {&Each.Object, &Each.Data})
+      still_visit(&Roots, Slot, 1);
 }
 
 void Finalizers::announce() {

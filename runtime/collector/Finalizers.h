@@ -13,7 +13,7 @@
 
 #include <stillpoint/runtime.h>
 
-#include <list>
+#include <deque>
 #include <mutex>
 
 namespace stillpoint::heap {
@@ -58,9 +58,9 @@ private:
     Word AddedTag;
   };
 
-  /// An entry stays at one address, where evacuation may update it.
-  using List = std::list<Entry>;
+  using List = std::deque<Entry *>;
 
+  static Entry *takeFirst(List &From);
   std::optional<Entry> takeDue();
   bool runOne();
   void recordReferrers(Entry &Holder);
@@ -68,6 +68,9 @@ private:
   Candidates &Sparse;
   /// Running threads take it to use a list. A stop's leader needs none.
   std::mutex Lock;
+  /// Each stays at its address, where evacuation may update it, and is in one
+  /// of the lists.
+  std::deque<Entry> Entries;
   /// Added since the last pause.
   List Recent;
   /// Alive as far as is known. The present pass has yet to see the second.

@@ -13,9 +13,13 @@
 #include <thread>
 #include <vector>
 
+#include <malloc.h>
+
 using namespace stillpoint::test;
 
+/// Leaves out what the models have freed, which is most of what malloc holds.
 static double residentMebibytes() {
+  malloc_trim(0);
   double Pages = 0;
   std::ifstream("/proc/self/statm") >> Pages >> Pages;
   return Pages / 256;
