@@ -11,7 +11,6 @@ bool awaitsClearing(const Word *Ephemeron) {
 }
 
 void WaitingEphemerons::add(Word *Ephemeron) {
-  std::scoped_lock Guard(Lock);
   if (Ephemeron[EphemeronValue] == 0) {
     WeakReferences.push_back(Ephemeron);
     return;
@@ -19,7 +18,6 @@ void WaitingEphemerons::add(Word *Ephemeron) {
   Word *Key = findReferent(Ephemeron[EphemeronKey]);
   __atomic_fetch_or(Key, Header::AwaitedKey, __ATOMIC_RELAXED);
   Tables[theHeap().indexOf(Key)].emplace(Key, Ephemeron);
-  NewKeys.push_back(Key);
 }
 
 void WaitingEphemerons::wake(Word *Key, KeepFn Keep) {
@@ -35,13 +33,6 @@ void WaitingEphemerons::wake(Word *Key, KeepFn Keep) {
   ByKey.erase(First, Last);
   if (ByKey.empty())
     Tables.erase(Found);
-}
-
-void WaitingEphemerons::wakeMissed(KeepFn Keep) {
-  for (Word *Key : NewKeys)
-    if (isMarked(Key) && Header::of(Key).has(Header::AwaitedKey))
-      wake(Key, Keep);
-  NewKeys.clear();
 }
 
 bool WaitingEphemerons::clearSome(Candidates &Sparse) {

@@ -1,5 +1,5 @@
-// The ephemerons that a major cycle has marked before their keys. No step of
-// theirs takes longer for there being many.
+// The ephemerons whose keys were still unmarked when marking ran dry. No step
+// of theirs takes longer for there being many.
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_EPHEMERONS_H
 #define STILLPOINT_RUNTIME_COLLECTOR_EPHEMERONS_H
 
@@ -25,29 +25,23 @@ public:
   /// Gets an ephemeron whose key has proved to be alive.
   using KeepFn = FunctionRef<void(Word *)>;
 
-  // Workers may race to call these two.
+  /// No worker may be marking, or it could miss the key's AwaitedKey flag.
   void add(Word *Ephemeron);
-  /// For a key that has the AwaitedKey flag, and has just been marked.
+  /// For a key that has that flag, and has just been marked. Any worker may.
   void wake(Word *Key, KeepFn Keep);
-
-  /// One worker may mark a key while another is giving it the flag. This finds
-  /// such keys, when there is no other worker.
-  void wakeMissed(KeepFn Keep);
 
   /// After marking, with the world stopped: makes a few ephemerons forget their
   /// dead keys. Returns whether any are left.
   bool clearSome(Candidates &Sparse);
 
 private:
-  /// Guards the rest.
+  /// Workers take it to wake a key.
   std::mutex Lock;
   /// Kept, since malloc would give a great deal back to the system in one go.
   std::pmr::unsynchronized_pool_resource Memory;
   /// A table for each block of keys, since one for all would be slow to grow.
   std::pmr::map<size_t, std::pmr::unordered_multimap<Word *, Word *>> Tables{
       &Memory};
-  /// Flagged since the last wakeMissed.
-  std::vector<Word *> NewKeys;
   /// Those with no value to keep.
   std::pmr::deque<Word *> WeakReferences{&Memory};
 };

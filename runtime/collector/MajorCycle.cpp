@@ -43,11 +43,15 @@ bool MajorCycle::markSlice(StoppedWorld &World, size_t Bytes,
     Tracer.flush();
     if (Tracer.hasWork())
       return false;
-    if (!hasRootsLeft())
+    if (!hasListsLeft())
       return true;
     auto Shade = [&](Word *Slot) { Tracer.shade(Slot); };
-    Handles.markSome(Shade, Sparse);
-    Final.markSome(Shade);
+    if (Handles.hasWork())
+      Handles.markSome(Shade, Sparse);
+    else if (Final.hasWork())
+      Final.markSome(Shade);
+    else
+      Tracer.retrySomeEphemerons();
   } while (os::isBefore(Deadline));
   Tracer.flush();
   return false;
@@ -155,7 +159,7 @@ void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
 }
 
 bool MajorCycle::catchUp(StoppedWorld &World, uint64_t Deadline) {
-  if (!Behind || !IsMarking || !(Tracer.hasWork() || hasRootsLeft()))
+  if (!Behind || !IsMarking || !(Tracer.hasWork() || hasListsLeft()))
     return false;
   TimelineSpan Span("mark slice");
   ++Totals.major_slices;
@@ -166,7 +170,7 @@ bool MajorCycle::catchUp(StoppedWorld &World, uint64_t Deadline) {
 
 bool MajorCycle::isMarkingBehind() const {
   if (!Tracer.hasWork())
-    return hasRootsLeft() && size() > Policy.goal();
+    return hasListsLeft() && size() > Policy.goal();
   return Tracer.markedBytes() < Policy.bytesDue(size()) / 8 * 7;
 }
 

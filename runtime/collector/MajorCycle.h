@@ -88,7 +88,11 @@ private:
   void reclaim(StoppedWorld &World, uint64_t Deadline, size_t NurseryBytes);
   void evacuateGroup(StoppedWorld &World);
   void keepPace(StoppedWorld &World, const Allowance &Given);
-  bool hasRootsLeft() const { return Handles.hasWork() || Final.hasWork(); }
+  /// Whether there is work that waits until the tracer has none.
+  bool hasListsLeft() const {
+    return Handles.hasWork() || Final.hasWork() ||
+           Tracer.hasDeferredEphemerons();
+  }
   bool isMarkingBehind() const;
   void callBackground(size_t NurseryBytes);
   void workInBackground();

@@ -66,15 +66,16 @@ public:
     shade(Value, Slot);
   }
 
-  /// Leaves its work to whoever comes next. No other worker is active.
-  void handOver() {
-    Owner.Waiting.wakeMissed([&](Word *Woken) { keepEphemeron(Woken); });
-    Stack.spillAll();
+  void keepEphemeron(Word *Ephemeron) {
+    for (size_t Field : {EphemeronKey, EphemeronValue})
+      shade(Ephemeron[Field], Ephemeron + Field);
   }
 
   Marker &Owner;
   WorkStack Stack;
   std::vector<Word *> CandidateReferrers;
+  /// Ephemerons marked before their keys, most of which will be marked anyway.
+  std::deque<Word *> Deferred;
   size_t RawWords = 0;
 
 private:
@@ -96,10 +97,6 @@ private:
   size_t markSlowly(Word Item);
   size_t scanChunk(Word *Object, Word *From);
   void scan(Word *Object, Header H, Extent Within = {});
-  void keepEphemeron(Word *Ephemeron) {
-    for (size_t Field : {EphemeronKey, EphemeronValue})
-      shade(Ephemeron[Field], Ephemeron + Field);
-  }
 
   size_t Words = 0;
   /// A ring, with zero in its free places.
@@ -215,7 +212,7 @@ template <bool StartsOnly, bool Shared>
     return scanChunk(Object, Object);
   if (H.has(Header::Ephemeron)) {
     if (isUnmarked(Object[EphemeronKey]))
-      Owner.Waiting.add(Object);
+      Deferred.push_back(Object);
     else
       keepEphemeron(Object);
   }
@@ -353,7 +350,26 @@ void Marker::markConcurrently(uint64_t Deadline) {
   while (!Thread::current().stopRequested() && Self.step(/*Shared=*/false) &&
          os::isBefore(Deadline)) {
   }
-  Self.handOver();
+  Self.Stack.spillAll();
+}
+
+bool Marker::hasDeferredEphemerons() const {
+  return std::ranges::any_of(Workers, [](const std::unique_ptr<Worker> &Each) {
+    return Each && !Each->Deferred.empty();
+  });
+}
+
+void Marker::retrySomeEphemerons() {
+  size_t Batch = 256;
+  for (const std::unique_ptr<Worker> &Each : Workers)
+    for (; Each && !Each->Deferred.empty() && Batch != 0; --Batch) {
+      Word *Ephemeron = Each->Deferred.front();
+      Each->Deferred.pop_front();
+      if (isUnmarked(Ephemeron[EphemeronKey]))
+        Waiting.add(Ephemeron);
+      else
+        Workers.front()->keepEphemeron(Ephemeron);
+    }
 }
 
 size_t Marker::rawBytes() const {
@@ -364,7 +380,7 @@ size_t Marker::rawBytes() const {
 }
 
 void Marker::flush() {
-  Workers.front()->handOver();
+  Workers.front()->Stack.spillAll();
   for (const std::unique_ptr<Worker> &Each : Workers)
     if (Each)
       Sparse.record(Each->CandidateReferrers);

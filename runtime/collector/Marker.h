@@ -52,6 +52,10 @@ public:
   /// The part of that in long objects with no references.
   size_t rawBytes() const;
 
+  /// Whether any ephemeron has been marked before its key, and not retried.
+  bool hasDeferredEphemerons() const;
+  /// Best left until there is no other work.
+  void retrySomeEphemerons();
   /// After marking. Returns whether any are left.
   bool clearSomeEphemerons() { return Waiting.clearSome(Sparse); }
 
