@@ -49,12 +49,14 @@ int main(int Count, char **Arguments) {
       still_get_stats(&Stats);
       HeapPeak = std::max(HeapPeak, Stats.heap_bytes);
     }
-    std::printf("tenth %zu: at most %.0f MiB resident, and %s of heap; %s MiB "
-                "allocated and %s "
-                "major cycles so far\n",
-                Part + 1, Peaks[Part], std::to_string(HeapPeak >> 20).c_str(),
-                std::to_string(Stats.allocated_bytes >> 20).c_str(),
-                std::to_string(Stats.major_collections).c_str());
+    const struct mallinfo2 Native = mallinfo2();
+    std::printf(
+        "tenth %zu: at most %.0f MiB resident and %s of heap, and %zu KiB "
+        "from malloc; %s MiB allocated and %s major cycles so far\n",
+        Part + 1, Peaks[Part], std::to_string(HeapPeak >> 20).c_str(),
+        (Native.uordblks + Native.hblkhd) >> 10,
+        std::to_string(Stats.allocated_bytes >> 20).c_str(),
+        std::to_string(Stats.major_collections).c_str());
     std::fflush(stdout);
   }
   const double Early = *std::max_element(Peaks.begin(), Peaks.begin() + 3);
