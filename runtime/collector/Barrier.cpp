@@ -104,8 +104,8 @@ void logWords(Word *Begin, Word *End) {
 [[gnu::noinline]] void logOldRange(void *Address, size_t Bytes,
                                    BlockKind Kind) {
   if (Bytes == 0 ||
-      (Kind == BlockKind::Large && !mayHoldReferences(Header::of(largeObjectAt(
-                                       theHeap().blockOf(Address).Head)))))
+      (Kind == BlockKind::Large &&
+       !mayHoldReferences(Header::of(largeObjectAround(Address)))))
     return;
   RuntimeScope Running;
   logWords(owningWord(addressOf(Address) + 1),

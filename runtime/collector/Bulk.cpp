@@ -18,11 +18,9 @@ using Piece = std::array<Word, 64>;
 
 bool isTooLongToLog(const void *To, size_t Bytes) {
   return Bytes > BlockBytes && addressOf(To) % WordBytes == 0 &&
-         Bytes / WordBytes / RangeWordsPerSlot >=
-             LogWeightPerMicrosecond * options().Pause &&
+         Bytes / WordBytes / RangeWordsPerSlot >= heaviestLog() &&
          theHeap().kinds().at(To) == BlockKind::Large &&
-         mayHoldReferences(
-             Header::of(largeObjectAt(theHeap().blockOf(To).Head)));
+         mayHoldReferences(Header::of(largeObjectAround(To)));
 }
 
 /// Raw bits that point to a free block count, since it may become young.

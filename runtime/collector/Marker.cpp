@@ -187,7 +187,7 @@ template <bool StartsOnly, bool Shared>
   const Heap &Memory = theHeap();
   Word *Inside = wordAt(Item & ~Word{ItemTagMask});
   if ((Item & ItemTagMask) == Resumed)
-    return scanChunk(largeObjectAt(Memory.blockOf(Inside).Head), Inside);
+    return scanChunk(largeObjectAround(Inside), Inside);
 
   Word *Object = (Item & ItemTagMask) == Promised && Memory.Values.startsOnly()
                      ? Inside

@@ -14,8 +14,12 @@ struct StillHandle;
 namespace stillpoint {
 namespace heap {
 
-/// What a pause can take of a log in each microsecond.
-inline constexpr size_t LogWeightPerMicrosecond = 48;
+/// The weight of log that a pause can take within its target.
+inline size_t heaviestLog() {
+  constexpr size_t WeightPerMicrosecond = 48;
+  return WeightPerMicrosecond * options().Pause;
+}
+
 /// A word in a range is read in order, and so costs less than a slot.
 inline constexpr size_t RangeWordsPerSlot = 8;
 
@@ -70,7 +74,7 @@ public:
   /// Where the last logged store was, or the run that it began ends.
   const heap::Word *AfterLastLogged = nullptr;
   /// A heavier log asks for a pause, which keeps that pause short.
-  const size_t HeaviestLog = heap::LogWeightPerMicrosecond * options().Pause;
+  const size_t HeaviestLog = heap::heaviestLog();
   /// From this weight on, the log leaves out most of the stores that it can.
   const size_t SelectiveWeight =
       options().Stress != 0 ? 0 : HeaviestLog / 3 * 2;

@@ -42,6 +42,11 @@ private:
 /// is aligned for anything.
 inline Word *largeObjectAt(size_t Head) { return theHeap().start(Head) + 1; }
 
+/// The large object in whose blocks \p Inside lies.
+inline Word *largeObjectAround(const void *Inside) {
+  return largeObjectAt(theHeap().blockOf(Inside).Head);
+}
+
 /// The object that has the word \p Inside, or null. Any address will do.
 Word *findObjectAround(const Word *Inside);
 
