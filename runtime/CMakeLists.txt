@@ -26,7 +26,8 @@ if(STILLPOINT_PORTABLE_WAIT)
   target_compile_definitions(stillpoint_objects PRIVATE STILL_PORTABLE_WAIT)
 endif()
 
-foreach(part options os sync walker threads heap collector fibers tasks)
+foreach(part base arch walker modules stacks threads exceptions heap policy
+    diagnostics roots barrier weak trace collector api fibers tasks)
   add_subdirectory(${part})
 endforeach()
 

@@ -1,7 +1,7 @@
 // barriers THREADS: the time of one round of a barrier, for three ways to wait.
 // The first is the runtime's.
-#include "os/System.h"
-#include "sync/Event.h"
+#include "base/os/System.h"
+#include "base/sync/Event.h"
 
 #include <chrono>
 #include <condition_variable>

@@ -1,7 +1,7 @@
 #include "collector/Collector.h"
 
-#include "collector/Timeline.h"
-#include "collector/Verifier.h"
+#include "diagnostics/Timeline.h"
+#include "diagnostics/Verifier.h"
 
 namespace stillpoint {
 namespace heap {

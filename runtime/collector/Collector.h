@@ -14,7 +14,7 @@
 #define STILLPOINT_RUNTIME_COLLECTOR_COLLECTOR_H
 
 #include "collector/MajorCycle.h"
-#include "collector/Statistics.h"
+#include "diagnostics/Statistics.h"
 
 namespace stillpoint::heap {
 

@@ -1,6 +1,6 @@
 #include "collector/MajorCycle.h"
 
-#include "collector/Timeline.h"
+#include "diagnostics/Timeline.h"
 
 #include <thread>
 

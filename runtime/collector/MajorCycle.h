@@ -10,10 +10,10 @@
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
 #define STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
 
-#include "collector/Copier.h"
-#include "collector/Handles.h"
-#include "collector/Marker.h"
-#include "collector/Pacing.h"
+#include "policy/Pacing.h"
+#include "roots/Handles.h"
+#include "trace/Copier.h"
+#include "trace/Marker.h"
 
 #include <stillpoint/runtime.h>
 

@@ -1,8 +1,8 @@
 // The core of the runtime's API on the Boehm collector, for comparison. Objects
 // have our headers, and the frametable has handlers but no roots.
-#include "options/Options.h"
-#include "os/Futex.h"
-#include "os/System.h"
+#include "base/Options.h"
+#include "base/os/Futex.h"
+#include "base/os/System.h"
 #include "walker/Raise.h"
 
 #include <stillpoint/threads.h>

@@ -2,7 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_FIBERS_CONTEXT_H
 #define STILLPOINT_RUNTIME_FIBERS_CONTEXT_H
 
-#include "threads/Stack.h"
+#include "stacks/Stack.h"
 
 namespace stillpoint {
 

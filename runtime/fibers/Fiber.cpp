@@ -1,6 +1,6 @@
 #include "fibers/Fiber.h"
 
-#include "options/Options.h"
+#include "base/Options.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 // The lightweight threads of <stillpoint/fibers.h>.
 
-#include "fibers/Catch.h"
+#include "exceptions/Catch.h"
 #include "fibers/Fiber.h"
 #include "threads/Thread.h"
 

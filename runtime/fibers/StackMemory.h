@@ -2,7 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_FIBERS_STACKMEMORY_H
 #define STILLPOINT_RUNTIME_FIBERS_STACKMEMORY_H
 
-#include "os/System.h"
+#include "base/os/System.h"
 
 namespace stillpoint {
 

@@ -1,2 +1,2 @@
 target_sources(stillpoint_objects PRIVATE
-  Heap.cpp Lookup.cpp Nursery.cpp OldSpace.cpp)
+  Candidates.cpp Heap.cpp Lookup.cpp Nursery.cpp OldSpace.cpp)

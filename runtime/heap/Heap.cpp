@@ -1,6 +1,6 @@
 #include "heap/Heap.h"
 
-#include "os/System.h"
+#include "base/os/System.h"
 
 #include <utility>
 

@@ -2,9 +2,9 @@
 #ifndef STILLPOINT_RUNTIME_HEAP_HEAP_H
 #define STILLPOINT_RUNTIME_HEAP_HEAP_H
 
+#include "base/sync/FunctionRef.h"
 #include "heap/Bitmap.h"
 #include "heap/Encoding.h"
-#include "sync/FunctionRef.h"
 
 #include <array>
 #include <atomic>

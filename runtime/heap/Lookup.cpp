@@ -1,7 +1,7 @@
 #include "heap/Lookup.h"
 
-#include "os/System.h"
-#include "sync/Event.h"
+#include "base/os/System.h"
+#include "base/sync/Event.h"
 
 #include <cinttypes>
 

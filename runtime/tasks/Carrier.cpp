@@ -1,6 +1,6 @@
 #include "tasks/Carrier.h"
 
-#include "fibers/Catch.h"
+#include "exceptions/Catch.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 // Fork-join, and parallel loops on top of it.
 
-#include "fibers/Catch.h"
+#include "exceptions/Catch.h"
 #include "tasks/Carrier.h"
 
 #include <algorithm>

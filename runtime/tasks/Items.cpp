@@ -13,8 +13,8 @@
 
 #include "tasks/Items.h"
 
-#include "collector/Mutator.h"
-#include "fibers/Catch.h"
+#include "barrier/Mutator.h"
+#include "exceptions/Catch.h"
 #include "fibers/Context.h"
 #include "tasks/Carrier.h"
 #include "tasks/Keys.h"

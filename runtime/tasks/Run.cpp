@@ -1,6 +1,6 @@
 // Starting a run: the choice of scheduler, and the teams kept between runs.
 
-#include "options/Options.h"
+#include "base/Options.h"
 #include "tasks/Carrier.h"
 
 #include <stillpoint/threads.h>

@@ -1,7 +1,7 @@
 #ifndef STILLPOINT_RUNTIME_TASKS_SPINLOCK_H
 #define STILLPOINT_RUNTIME_TASKS_SPINLOCK_H
 
-#include "os/Futex.h"
+#include "base/os/Futex.h"
 
 #include <atomic>
 #include <thread>

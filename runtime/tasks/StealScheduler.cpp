@@ -1,7 +1,7 @@
 // scheduler=steal: each worker runs its own newest task, depth first. An idle
 // one takes another's oldest, which tends to be the largest.
 
-#include "sync/WorkDeque.h"
+#include "base/sync/WorkDeque.h"
 #include "tasks/Scheduler.h"
 
 #include <algorithm>

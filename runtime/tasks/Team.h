@@ -2,7 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_TASKS_TEAM_H
 #define STILLPOINT_RUNTIME_TASKS_TEAM_H
 
-#include "sync/Event.h"
+#include "base/sync/Event.h"
 #include "tasks/Scheduler.h"
 #include "tasks/SpinLock.h"
 #include "threads/Thread.h"

@@ -1,6 +1,6 @@
 #include "threads/Phase.h"
 
-#include "os/System.h"
+#include "base/os/System.h"
 
 #include <algorithm>
 #include <utility>

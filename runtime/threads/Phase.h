@@ -2,8 +2,8 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_PHASE_H
 #define STILLPOINT_RUNTIME_THREADS_PHASE_H
 
-#include "sync/Event.h"
-#include "sync/FunctionRef.h"
+#include "base/sync/Event.h"
+#include "base/sync/FunctionRef.h"
 
 #include <cstdint>
 

@@ -1,6 +1,6 @@
 // Portable threads and futexes for languages.
-#include "os/Futex.h"
-#include "os/System.h"
+#include "base/os/Futex.h"
+#include "base/os/System.h"
 #include "threads/Thread.h"
 
 #include <stillpoint/threads.h>

@@ -2,10 +2,10 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_THREAD_H
 #define STILLPOINT_RUNTIME_THREADS_THREAD_H
 
-#include "sync/FunctionRef.h"
+#include "base/sync/FunctionRef.h"
+#include "modules/Modules.h"
+#include "stacks/Stack.h"
 #include "threads/Collector.h"
-#include "threads/Modules.h"
-#include "threads/Stack.h"
 
 #include <stillpoint/contract.h>
 

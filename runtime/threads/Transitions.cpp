@@ -1,6 +1,6 @@
 // The ways between managed code and everything else: see contract.h.
-#include "threads/Jumps.h"
-#include "threads/Overflow.h"
+#include "exceptions/Jumps.h"
+#include "exceptions/Overflow.h"
 #include "threads/Stubs.h"
 #include "threads/Thread.h"
 

@@ -33,9 +33,9 @@
 //    again after its fence, before it sleeps.
 #include "threads/World.h"
 
-#include "os/System.h"
-#include "sync/Event.h"
-#include "threads/Overflow.h"
+#include "base/os/System.h"
+#include "base/sync/Event.h"
+#include "exceptions/Overflow.h"
 #include "threads/Phase.h"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_WORLD_H
 #define STILLPOINT_RUNTIME_THREADS_WORLD_H
 
-#include "sync/FunctionRef.h"
+#include "base/sync/FunctionRef.h"
 #include "threads/Thread.h"
 
 #include <cstdint>

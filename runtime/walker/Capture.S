@@ -1,5 +1,5 @@
 // still_call_with_frames, for the walker's own library.
-#include "walker/Assembly.inc"
+#include "arch/Assembly.inc"
 
   begin_function SYMBOL(still_call_with_frames), 1
   open_frame (OtherRegisters + 8)

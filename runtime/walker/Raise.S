@@ -1,5 +1,5 @@
 // The stubs of Raise.h.
-#include "walker/Assembly.inc"
+#include "arch/Assembly.inc"
 
 #ifdef __aarch64__
 // Reads everything before it moves the stack pointer, after which a signal may

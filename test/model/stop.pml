@@ -1,5 +1,5 @@
 /* The stop protocol of runtime/threads/World.cpp, with the sleeping of
- * runtime/sync/Event.cpp and the parallel phases of runtime/threads/Phase.cpp.
+ * runtime/base/sync/Event.cpp and the parallel phases of runtime/threads/Phase.cpp.
  *
  * Each thread takes STEPS actions of its choice: touch the heap, poll, call
  * native code (from which it may never return), or stop the world. Spin checks

@@ -1,4 +1,4 @@
-#include "os/ControlGroup.h"
+#include "base/os/ControlGroup.h"
 
 #include <gtest/gtest.h>
 

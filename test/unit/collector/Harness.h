@@ -2,7 +2,7 @@
 #ifndef STILLPOINT_TEST_UNIT_COLLECTOR_HARNESS_H
 #define STILLPOINT_TEST_UNIT_COLLECTOR_HARNESS_H
 
-#include "os/System.h"
+#include "base/os/System.h"
 
 #include <stillpoint/handles.h>
 #include <stillpoint/threads.h>

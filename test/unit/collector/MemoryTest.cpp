@@ -1,6 +1,6 @@
 #include "Harness.h"
 
-#include "collector/Pacing.h"
+#include "policy/Pacing.h"
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,6 @@
 #include "Model.h"
 
-#include "os/System.h"
+#include "base/os/System.h"
 
 #include <stillpoint/handles.h>
 #include <stillpoint/threads.h>

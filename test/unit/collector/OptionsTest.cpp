@@ -1,5 +1,5 @@
-#include "options/Options.h"
-#include "collector/Statistics.h"
+#include "base/Options.h"
+#include "diagnostics/Statistics.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // Events, the deque and the stop protocol, on a futex and without one.
-#include "sync/Event.h"
-#include "sync/WorkDeque.h"
+#include "base/sync/Event.h"
+#include "base/sync/WorkDeque.h"
 #include "threads/World.h"
 
 #include <stillpoint/threads.h>

@@ -1,0 +1,2 @@
+target_sources(stillpoint_objects PRIVATE
+  Statistics.cpp Timeline.cpp Verifier.cpp)

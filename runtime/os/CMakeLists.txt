@@ -1,6 +1,0 @@
-target_sources(stillpoint_objects PRIVATE Futex.cpp Report.cpp)
-if(WIN32)
-  target_sources(stillpoint_objects PRIVATE Windows.cpp)
-else()
-  target_sources(stillpoint_objects PRIVATE ControlGroup.cpp Posix.cpp)
-endif()

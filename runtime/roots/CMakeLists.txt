@@ -1,0 +1,2 @@
+target_sources(stillpoint_objects PRIVATE
+  Handles.cpp Roots.cpp)

@@ -1,0 +1,2 @@
+target_sources(stillpoint_objects PRIVATE
+  Backtrace.cpp Stack.cpp StackScan.cpp Watermark.cpp)

@@ -1,0 +1,104 @@
+#include "stacks/Stack.h"
+
+#include <mutex>
+
+namespace stillpoint {
+namespace {
+
+/// How many of its callbacks' results native code may count on holding.
+constexpr size_t KeptPerCall = 1024;
+
+/// Running threads take Lock. A stop's leader needs none.
+struct StackLists {
+  std::mutex Lock;
+  std::vector<Stack *> All;
+  std::vector<Stack *> Changed;
+};
+
+StackLists &stackLists() {
+  static auto *Lists = new StackLists;
+  return *Lists;
+}
+
+void enlistStack(std::vector<Stack *> &List, Stack &Member, uint32_t &Index) {
+  Index = List.size();
+  List.push_back(&Member);
+}
+
+void delistStack(std::vector<Stack *> &List, uint32_t Stack::*Index,
+                 uint32_t Position) {
+  List[Position] = List.back();
+  List.back()->*Index = Position;
+  List.pop_back();
+}
+
+} // namespace
+
+Stack::Stack(os::StackBounds Bounds)
+    : Bounds(Bounds),
+      Limit(Bounds.Low +
+            std::min(ReservedBytes, (Bounds.High - Bounds.Low) / 2)) {
+  std::scoped_lock Guard(stackLists().Lock);
+  enlistStack(stackLists().All, *this, IndexInAll);
+}
+
+Stack::~Stack() {
+  std::scoped_lock Guard(stackLists().Lock);
+  delistStack(stackLists().All, &Stack::IndexInAll, IndexInAll);
+  if (IndexInChanged != Unlisted)
+    delistStack(stackLists().Changed, &Stack::IndexInChanged, IndexInChanged);
+}
+
+void Stack::abandonFrames() {
+  Innermost = nullptr;
+  ShadowFrames = nullptr;
+  JumpWatches = nullptr;
+  ObjectFrames.clear();
+  Kept.clear();
+  KeptByOutermost = 0;
+}
+
+void Stack::addToChanged() {
+  Changed = true;
+  std::scoped_lock Guard(stackLists().Lock);
+  if (IndexInChanged == Unlisted)
+    enlistStack(stackLists().Changed, *this, IndexInChanged);
+}
+
+std::span<Stack *const> Stack::all() { return stackLists().All; }
+
+std::span<Stack *const> Stack::changed() {
+  std::vector<Stack *> &List = stackLists().Changed;
+  for (size_t I = List.size(); I-- > 0;)
+    if (Stack *Member = List[I]; Member->needsNoScan()) {
+      delistStack(List, &Stack::IndexInChanged, I);
+      Member->IndexInChanged = Unlisted;
+    }
+  return List;
+}
+
+std::span<const uintptr_t> Stack::keptResults(const Link *Youngest) const {
+  while (Youngest && !(Youngest->Bits & Link::HasKept))
+    Youngest = Youngest->Previous;
+  return {Kept.data(), Youngest ? Youngest->KeptEnd : KeptByOutermost};
+}
+
+void Stack::keepResult(Link *Caller, uintptr_t Reference) {
+  // Whatever lies beyond belongs to calls that have returned.
+  Kept.resize(keptResults(Caller).size());
+  if (Kept.size() % (2 * KeptPerCall) == 0) {
+    size_t Older = Caller ? keptResults(Caller->Previous).size() : 0;
+    if (Kept.size() - Older > KeptPerCall)
+      Kept.erase(Kept.begin() + static_cast<ptrdiff_t>(Older),
+                 Kept.end() - KeptPerCall);
+  }
+  Kept.push_back(Reference);
+  if (Caller) {
+    Caller->Bits |= Link::HasKept;
+    Caller->KeptEnd = Kept.size();
+  } else {
+    KeptByOutermost = Kept.size();
+  }
+}
+
+} // namespace stillpoint

@@ -1,1 +1,0 @@
-target_sources(stillpoint_objects PRIVATE Event.cpp)

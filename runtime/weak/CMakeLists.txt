@@ -1,0 +1,2 @@
+target_sources(stillpoint_objects PRIVATE
+  Ephemerons.cpp Finalizers.cpp)
