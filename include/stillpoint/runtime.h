@@ -30,7 +30,8 @@ StillRef still_alloc_object(const StillLayout *layout, uint64_t tag,
 /* The tag of the object that starts at `object`. */
 STILL_LEAF uint64_t still_tag(StillRef object);
 
-/* The `refs` that still_alloc or still_alloc_tagged was given for it. */
+/* The `refs` that still_alloc or still_alloc_tagged was given for it. Zero for
+ * an object that was made from a layout. */
 STILL_LEAF uint64_t still_ref_count(StillRef object);
 
 /* As still_alloc_object, but the object never moves. */

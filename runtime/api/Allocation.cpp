@@ -177,7 +177,8 @@ Shape resizedShape(const Word *Object, uint64_t Count) {
   const Header H = Header::of(Object);
   if (H.hasLayout())
     return {H.layout(), H.tag(), Count};
-  const uint64_t Refs = still_ref_count(const_cast<Word *>(Object + 1));
+  const uint64_t Refs =
+      H.form() == STILL_FORM_MASK ? std::popcount(H.refs()) : H.refs();
   if (H.form() == STILL_FORM_MASK && H.refs() != (Word{1} << Refs) - 1)
     fatal("still_resize: the object's layout has no tail");
   if (objectWords(Object) == 1 + Refs)

@@ -2,6 +2,8 @@
 #include "collector/Collector.h"
 #include "heap/Lookup.h"
 
+#include <stillpoint/abi/Header.h>
+
 using namespace stillpoint;
 using namespace stillpoint::heap;
 
@@ -25,10 +27,7 @@ uint64_t still_tag(StillRef Start) {
 }
 
 uint64_t still_ref_count(StillRef Start) {
-  const Header H = Header::of(objectStartingAt(Start));
-  if (H.hasLayout())
-    return H.layout().ref_count;
-  return H.form() == STILL_FORM_MASK ? std::popcount(H.refs()) : H.refs();
+  return contract::Header(*objectStartingAt(Start)).refCount();
 }
 
 uint64_t still_size(StillRef Start) {

@@ -5,6 +5,7 @@
 #include "base/os/System.h"
 #include "walker/Raise.h"
 
+#include <stillpoint/abi/Layout.h>
 #include <stillpoint/threads.h>
 
 #define GC_THREADS
@@ -19,6 +20,7 @@
 #include <unwind.h>
 
 using namespace stillpoint;
+using namespace stillpoint::contract;
 
 extern "C" {
 constinit thread_local StillThread still_thread{};
@@ -26,7 +28,6 @@ constinit thread_local StillThread still_thread{};
 
 namespace {
 
-constexpr uint64_t Word = STILL_WORD_BYTES;
 constexpr uint64_t ListedWords = 32;
 constexpr uint64_t LargestObject = uint64_t{1} << 46;
 
@@ -105,21 +106,21 @@ private:
   return IsScanned ? Memory : std::memset(Memory, 0, Bytes);
 }
 
-[[gnu::always_inline]] inline StillRef allocate(uint64_t Header, uint64_t Bytes,
+[[gnu::always_inline]] inline StillRef allocate(Header Shape, uint64_t Bytes,
                                                 bool IsScanned) {
   // Scanning a very small object costs less than the other way to allocate it.
   constexpr uint64_t AlwaysListed = 4;
-  const uint64_t Words = 1 + ((Bytes + Word - 1) / Word);
+  const uint64_t Words = HeaderWords + wordsFor(Bytes);
   void *Memory = nullptr;
   if (Words <= (IsScanned ? ListedWords : AlwaysListed)) [[likely]] {
     void *&List = FreeLists[Words];
-    Memory = List ? List : GC_malloc_many(Words * Word);
+    Memory = List ? List : GC_malloc_many(Words * WordBytes);
     List = Memory ? GC_NEXT(Memory) : nullptr;
   }
   if (!Memory) [[unlikely]]
-    Memory = allocateAlone(Words * Word, IsScanned);
-  *static_cast<uint64_t *>(Memory) = Header;
-  return static_cast<uint64_t *>(Memory) + 1;
+    Memory = allocateAlone(Words * WordBytes, IsScanned);
+  *static_cast<uint64_t *>(Memory) = Shape.bits();
+  return static_cast<uint64_t *>(Memory) + HeaderWords;
 }
 
 [[gnu::always_inline]] inline uint64_t sizeOf(uint64_t Fixed, uint64_t Count,
@@ -178,31 +179,30 @@ void still_leave_managed(StillEntry * /*Entry*/) {}
 void still_keep_result(StillEntry * /*Entry*/, void * /*Reference*/) {}
 
 StillRef still_alloc_tagged(uint64_t Tag, uint64_t Refs, uint64_t Bytes) {
-  return allocate(Tag << STILL_HEADER_TAG_SHIFT |
-                      Refs << STILL_HEADER_REFS_SHIFT,
-                  sizeOf(Bytes, Refs, Word), Refs != 0);
+  return allocate(Header::prefix(Tag, Refs, /*Words=*/0),
+                  sizeOf(Bytes, Refs, WordBytes), Refs != 0);
 }
 
 StillRef still_alloc(uint64_t Refs, uint64_t Bytes) {
-  return allocate(Refs << STILL_HEADER_REFS_SHIFT, sizeOf(Bytes, Refs, Word),
-                  Refs != 0);
+  return allocate(Header::prefix(/*Tag=*/0, Refs, /*Words=*/0),
+                  sizeOf(Bytes, Refs, WordBytes), Refs != 0);
 }
 
 StillRef still_alloc_object(const StillLayout *Layout, uint64_t Tag,
                             uint64_t Count) {
-  auto HasReferences = [](const StillLayout *L) {
-    return L && (L->ref_count != 0 || L->case_count != 0);
-  };
-  const StillLayout *Element = Layout->element;
-  const uint64_t Padding = Layout->flags & STILL_LAYOUT_ALIGN_16 ? Word : 0;
-  auto *Object = static_cast<char *>(allocate(
-      0, sizeOf(Padding + Layout->size, Count, Element ? Element->size : 0),
-      HasReferences(Layout) || HasReferences(Element)));
-  Object += Padding;
-  reinterpret_cast<uint64_t *>(Object)[-1] = Tag << STILL_HEADER_TAG_SHIFT;
-  if (Element)
-    std::memcpy(Object + Layout->count_offset, &Count, sizeof Count);
-  return Object;
+  const Header Shape =
+      Header::described(Tag, reinterpret_cast<uintptr_t>(Layout));
+  const uint64_t Bytes =
+      checkedFieldBytes(*Layout, Count).value_or(LargestObject);
+  // Boehm aligns the first word, so padding before the header aligns the start.
+  const uint64_t Padding = needsAlignment(*Layout) ? 1 : 0;
+  auto *Start = static_cast<uint64_t *>(allocate(
+                    Header::filler(), sizeOf(Bytes, Padding, WordBytes),
+                    mayHoldReferences(*Layout))) +
+                Padding;
+  *(Start - HeaderWords) = Shape.bits();
+  setElementCount(*Layout, reinterpret_cast<uintptr_t>(Start), Count);
+  return Start;
 }
 
 StillRef still_alloc_fixed(const StillLayout *Layout, uint64_t Tag,
@@ -211,7 +211,7 @@ StillRef still_alloc_fixed(const StillLayout *Layout, uint64_t Tag,
 }
 
 uint64_t still_identity_hash(StillRef Object) {
-  return reinterpret_cast<uintptr_t>(Object) / Word;
+  return reinterpret_cast<uintptr_t>(Object) / WordBytes;
 }
 
 void still_collect() { GC_gcollect(); }

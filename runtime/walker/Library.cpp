@@ -2,13 +2,12 @@
 #include "walker/CodeMap.h"
 #include "walker/Cursor.h"
 
-#include <stillpoint/contract.h>
+#include <stillpoint/abi/Layout.h>
 #include <stillpoint/walker.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <span>
@@ -32,17 +31,9 @@ struct SlotVisitor {
   }
 
   void object(void *Address, const StillLayout &Layout, uint64_t Count) const {
-    for (auto *Value = static_cast<char *>(Address); Count != 0;
-         --Count, Value += Layout.size) {
-      for (uint32_t Offset : std::span(Layout.refs, Layout.ref_count))
-        root(reinterpret_cast<uintptr_t *>(Value + Offset));
-      for (const StillCase &Case : std::span(Layout.cases, Layout.case_count)) {
-        uint64_t Tag = 0;
-        std::memcpy(&Tag, Value + Case.tag_offset, Case.tag_bytes);
-        if (Case.first <= Tag && Tag <= Case.last)
-          object(Value + Case.offset, *Case.layout, 1);
-      }
-    }
+    stillpoint::contract::forEachReferenceOfArray(
+        Layout, reinterpret_cast<uintptr_t>(Address), Count,
+        [&](uint64_t Place) { root(slotAt(Place)); });
   }
 
   void ambiguous(const uintptr_t *Words, uint64_t Count) const {
