@@ -7,6 +7,7 @@ cmake_dependent_option(STILLPOINT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL
   STILLPOINT_COMPILER OFF)
 option(STILLPOINT_CROSS "Build the runtime for each installed cross toolchain"
   ${PROJECT_IS_TOP_LEVEL})
+option(STILLPOINT_ASSERTIONS "Check the invariants of plugin and runtime" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -28,6 +29,12 @@ add_library(stillpoint_common INTERFACE)
 target_include_directories(stillpoint_common INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 target_compile_options(stillpoint_common INTERFACE -Wall -Wextra)
+if(STILLPOINT_ASSERTIONS)
+  # LLVM's ABI follows LLVM_ENABLE_ABI_BREAKING_CHECKS and not NDEBUG, so code
+  # with assertions may link to an LLVM without them. It may not call dump().
+  target_compile_definitions(stillpoint_common INTERFACE STILLPOINT_ASSERTIONS)
+  target_compile_options(stillpoint_common INTERFACE -UNDEBUG)
+endif()
 
 add_subdirectory(lib/frametable)
 add_subdirectory(runtime)

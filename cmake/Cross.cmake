@@ -17,6 +17,7 @@ function(add_cross_runtime triple system processor gnu_compiler)
     PREFIX ${PROJECT_BINARY_DIR}/cross
     CMAKE_ARGS --log-level=WARNING --no-warn-unused-cli
       -DSTILLPOINT_COMPILER=OFF -DSTILLPOINT_TESTS=OFF
+      -DSTILLPOINT_ASSERTIONS=${STILLPOINT_ASSERTIONS}
       -DSTILLPOINT_LIBRARY_DIR=${directory}
       -DCMAKE_SYSTEM_NAME=${system} -DCMAKE_SYSTEM_PROCESSOR=${processor}
       -DCMAKE_C_COMPILER=${LLVM_TOOLS_BINARY_DIR}/clang

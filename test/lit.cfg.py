@@ -1,4 +1,4 @@
-"""Configures each of the suites in build/lit; see docs/testing.md."""
+"""Configures each of the suites in build/check/lit; see docs/testing.md."""
 
 import os
 import shlex

@@ -13,7 +13,7 @@ test_packages=(llvm-22-tools libclang-rt-22-dev libgtest-dev libgc-dev python3
 # Windows' shared page taken, and exits.
 cross_packages=(g++-aarch64-linux-gnu qemu-user g++-mingw-w64-x86-64-posix
   wine wine64 wine64-preloader)
-bench_packages=(linux-perf libgc-dev libtbb-dev libbenchmark-dev python3)
+bench_packages=(linux-perf libgc-dev libtbb-dev python3)
 
 say() { echo "stillpoint: $*" >&2; }
 
@@ -51,19 +51,25 @@ need_ocaml() {
 # configure [CMAKE_OPTION...]: a new build directory uses clang and Ninja.
 configure() {
   local first=()
-  if [[ ! -e $build/CMakeCache.txt ]]; then
+  [[ -e $build/CMakeCache.txt ]] ||
     first=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
-  elif (($# == 0)); then
-    return
-  fi
   CC=${CC:-clang} CXX=${CXX:-clang++} \
     cmake -S "$root" -B "$build" --log-level=WARNING "${first[@]}" "$@" >/dev/null
 }
 
+# configure_checked [CMAKE_OPTION...]: turns to the build that is linted and
+# tested. It has assertions, so it is apart from the one that is run and timed.
+configure_checked() {
+  build=$root/build/check
+  configure -DSTILLPOINT_TESTS=ON -DSTILLPOINT_ASSERTIONS=ON "$@"
+}
+
 # Builds the plugin, the tools and the libraries, but no tests.
 build_product() {
-  [[ -e $build/CMakeCache.txt ]] || say "building in $build; this takes a few minutes, once"
-  if [[ -e /usr/include/gtest ]]; then configure; else configure -DSTILLPOINT_TESTS=OFF; fi
+  if [[ ! -e $build/CMakeCache.txt ]]; then
+    say "building in $build; this takes a few minutes, once"
+    configure -DSTILLPOINT_TESTS=OFF
+  fi
   cmake --build "$build" --target product >"$build/build.log" 2>&1 || {
     cat "$build/build.log" >&2
     return 1
