@@ -117,11 +117,8 @@ enum {
  * and the index of the whole executable or library that it is in. */
 
 enum StillRootMode {
-  STILL_ROOTS_STACKMAP = 0,
-  STILL_ROOTS_STACKMAP_SPILL = 1,
-  STILL_ROOTS_SHADOW = 2,
-  STILL_ROOTS_GCROOT = 3,
-  STILL_ROOTS_CONSERVATIVE = 4
+#define STILL_ROOT_MODE(ID, NUMBER, ...) STILL_ROOTS_##ID = (NUMBER),
+#include <stillpoint/abi/RootModes.def>
 };
 
 /* In StillModule's `roots`: some frame of the module has ambiguous words. */
