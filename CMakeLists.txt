@@ -36,6 +36,16 @@ if(STILLPOINT_ASSERTIONS)
   target_compile_options(stillpoint_common INTERFACE -UNDEBUG)
 endif()
 
+# For code that is linked into users' programs. One object without the marks of
+# branch protection would switch it off for the whole program.
+add_library(stillpoint_linked INTERFACE)
+target_link_libraries(stillpoint_linked INTERFACE stillpoint_common)
+if(LINUX)
+  include(runtime/arch/${CMAKE_SYSTEM_PROCESSOR}/Flags.cmake OPTIONAL)
+  target_compile_options(stillpoint_linked INTERFACE ${STILLPOINT_PROTECTION_FLAGS})
+endif()
+
+include(cmake/Layers.cmake)
 add_subdirectory(lib/frametable)
 add_subdirectory(runtime)
 add_subdirectory(lib/ml/stdlib)

@@ -8,10 +8,7 @@ set(STILLPOINT_SANITIZERS -fsanitize=thread,undefined -fno-sanitize=function
 function(add_runtime_variant name)
   add_library(${name} STATIC $<TARGET_OBJECTS:stillpoint_frametable>)
   get_target_property(sources stillpoint_objects SOURCES)
-  if(sources)
-    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/ REGEX "^[^/$]")
-    target_sources(${name} PRIVATE ${sources})
-  endif()
+  target_sources(${name} PRIVATE ${sources})
   target_link_libraries(${name} PUBLIC stillpoint_internal)
   target_compile_definitions(${name} PRIVATE
     $<TARGET_PROPERTY:stillpoint_objects,COMPILE_DEFINITIONS>)

@@ -1,5 +1,6 @@
 // barriers THREADS: the time of one round of a barrier, for three ways to wait.
 // The first is the runtime's.
+#include "arch/Processor.h"
 #include "base/os/System.h"
 #include "base/sync/Event.h"
 
@@ -43,7 +44,7 @@ struct ConditionVariable {
 struct SleepWithBackOff {
   static void await(Event::Condition Done) {
     for (int Spins = 0; Spins < 1000 && !Done(); ++Spins)
-      os::relax();
+      arch::relax();
     for (std::chrono::nanoseconds Nap(10'000); !Done(); Nap += Nap / 4)
       std::this_thread::sleep_for(Nap);
   }

@@ -14,7 +14,7 @@ constexpr unsigned MaxRegisters = 31;
 enum FunctionFlags : uint8_t {
   UsesFramePointer = 1,
   HasObjects = 2,
-  /// The return address and saved registers are not simply pushed in order.
+  /// The return address and saved registers are not in the usual order.
   HasSaveOffsets = 4,
 };
 
@@ -30,14 +30,17 @@ bool fitsSlotMask(Location L) {
          L.Offset % WordBytes == 0 && L.Offset / WordBytes < 64;
 }
 
-/// Where x86-64 code pushes \p Register, given which registers it saves: after
-/// the return address go rbp, r15, r14, r13, r12 and rbx.
+/// The order below the return address in which a record without HasSaveOffsets
+/// has its saved registers. It suits x86-64, but it is part of the format on
+/// every processor, since a record does not say which it is for.
+constexpr std::array<unsigned, 6> UsualSaveOrder = {5, 2, 1, 4, 3, 0};
+
+/// Where that puts \p Register, given which registers are saved.
 uint64_t usualSaveOffset(uint64_t Saved, unsigned Register) {
-  constexpr std::array<unsigned, 6> PushOrder = {5, 2, 1, 4, 3, 0};
   uint64_t Offset = WordBytes;
-  for (unsigned Pushed : PushOrder) {
-    Offset += (Saved >> Pushed & 1) * WordBytes;
-    if (Pushed == Register)
+  for (unsigned Next : UsualSaveOrder) {
+    Offset += (Saved >> Next & 1) * WordBytes;
+    if (Next == Register)
       return Offset;
   }
   return 0;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +33,35 @@ inline constexpr std::array<std::string_view, 31> AArch64Names = {
     "x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
     "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x30"};
 inline constexpr RegisterFile AArch64Registers = {AArch64Names, 10, 0};
+
+/// A processor that has frametables.
+struct Target {
+  /// As an LLVM triple spells it.
+  std::string_view Architecture;
+  std::string_view Title;
+  RegisterFile Registers;
+};
+
+inline constexpr std::array Targets = {
+    Target{"x86_64", "x86-64", X86Registers},
+    Target{"aarch64", "AArch64", AArch64Registers},
+};
+
+/// Null for any other processor.
+constexpr const Target *findTarget(std::string_view Architecture) {
+  for (const Target &Known : Targets)
+    if (Known.Architecture == Architecture)
+      return &Known;
+  return nullptr;
+}
+
+/// Their titles, for a message: "A, B and C".
+inline std::string listTargets() {
+  std::string List(Targets.front().Title);
+  for (const Target &Next : std::span(Targets).subspan(1))
+    List.append(&Next == &Targets.back() ? " and " : ", ").append(Next.Title);
+  return List;
+}
 
 /// A word of a frame, or a register.
 struct Location {

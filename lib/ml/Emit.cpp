@@ -35,13 +35,25 @@ void Emitter::run() {
   // constants. Kept apart, they take LLVM time in proportion to their number.
   for (const Function *F : P.Initializers)
     functionFor(*F)->addFnAttr(llvm::Attribute::NoInline);
-  llvm::Function *Main = wrapForC(*P.Main);
-  Main->setName("ml_main");
-  Main->setLinkage(llvm::Function::ExternalLinkage);
+  emitMain();
   for (size_t Done = 0; !Pending.empty(); Pending.pop_front())
     emitFunction(*Pending.front(), Done++ < P.Initializers.size());
   if (Debug)
     Debug->finalize();
+}
+
+/// The library defines no `main`, so that any program can be linked with it.
+void Emitter::emitMain() {
+  llvm::Function *Program = wrapForC(*P.Main);
+  Program->setName("ml_main");
+  llvm::Type *Int = B.getInt32Ty(), *Pointer = B.getPtrTy();
+  auto *Main = llvm::Function::Create(
+      llvm::FunctionType::get(Int, {Int, Pointer}, false),
+      llvm::Function::ExternalLinkage, "main", M);
+  llvm::IRBuilder<> Native(llvm::BasicBlock::Create(M.getContext(), "", Main));
+  Native.CreateRet(Native.CreateCall(
+      M.getOrInsertFunction("ml_start", Int, Int, Pointer, Pointer),
+      {Main->getArg(0), Main->getArg(1), Program}));
 }
 
 // Functions ------------------------------------------------------------------

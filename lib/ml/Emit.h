@@ -134,6 +134,7 @@ private:
   Leaves atomic(const Term &T, const Leaves &Args);
   llvm::Value *bitsOf(llvm::Value *Part);
   Leaves callC(const Term &T);
+  void emitMain();
   llvm::Function *wrapForC(const Function &F);
   llvm::Type *cType(Ty *T, SMLoc Loc);
   llvm::Value *toC(llvm::Value *Part);

@@ -1,7 +1,7 @@
 // Every way to make an object, but for the bump that compiled code inlines.
 #include "collector/Collector.h"
+#include "exceptions/Backtrace.h"
 #include "heap/Lookup.h"
-#include "stacks/Backtrace.h"
 
 #include <stillpoint/handles.h>
 

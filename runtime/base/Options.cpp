@@ -1,10 +1,11 @@
 #include "base/Options.h"
 
+#include "base/os/System.h"
+
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <cstdio>
 #include <cstdlib>
 #include <variant>
 
@@ -166,11 +167,8 @@ const Options &options() {
   static const Options *const Parsed = [] {
     auto *Result = new Options;
     const char *Text = std::getenv("STILL_OPTIONS");
-    if (Complaint Problem = parseOptions(Text ? Text : "", *Result)) {
-      std::fprintf(stderr, "stillpoint: error: STILL_OPTIONS: %s\n",
-                   Problem->c_str());
-      std::_Exit(EXIT_FAILURE);
-    }
+    if (Complaint Problem = parseOptions(Text ? Text : "", *Result))
+      fatal("STILL_OPTIONS: %s", Problem->c_str());
     return Result;
   }();
   return *Parsed;

@@ -5,7 +5,7 @@ if(NOT BOEHM_INCLUDE_DIR OR CMAKE_CROSSCOMPILING OR NOT LINUX)
 endif()
 add_library(stillpoint_conservative STATIC Boehm.cpp
   ../base/Options.cpp ../base/os/ControlGroup.cpp ../base/os/Futex.cpp ../base/os/Posix.cpp
-  ../base/os/Report.cpp ../walker/CodeMap.cpp ../walker/Raise.S
+  ../base/os/Report.cpp ../walker/CodeMap.cpp ../arch/Raise.S
   $<TARGET_OBJECTS:stillpoint_frametable>)
 target_include_directories(stillpoint_conservative SYSTEM PRIVATE ${BOEHM_INCLUDE_DIR})
 target_link_libraries(stillpoint_conservative PRIVATE $<BUILD_INTERFACE:stillpoint_internal>)

@@ -22,7 +22,7 @@ Link *leaveLinksBelow(Thread &Self, uintptr_t StackPointer) {
   while (Youngest && Youngest->address() < StackPointer)
     Youngest = Youngest->Previous;
   Self.setLink(Youngest);
-  Self.dropShadowFramesBelow(StackPointer);
+  ShadowStack::dropFramesBelow(Self, StackPointer);
   while (Youngest && Youngest->kind() == Link::Catch)
     Youngest = Youngest->Previous;
   return Youngest;
@@ -36,13 +36,15 @@ void leaveSkippedEntry(void *Skipped) {
     return;
   if (!Self.isRunning())
     Self.startRunning();
-  Self.dropShadowFramesBelow(Entry.address());
+  ShadowStack::dropFramesBelow(Self, Entry.address());
   Self.leaveEntry(Entry);
 }
 
 } // namespace
 
 void startWatching(EntryLink &Entry) {
+  STILL_ASSERT(Entry.isEntry() && needsWatching(&Entry),
+               "an entry is watched once");
   Entry.Bits ^= Link::Unwatched | Link::Watched;
   os::beginJumpWatch(Entry.Watch, leaveSkippedEntry, &Entry);
 }
@@ -55,8 +57,7 @@ void still_before_longjmp(void *JumpBuffer) {
   Thread &Self = Thread::current();
   Link *Target = leaveLinksBelow(Self, os::jumpTarget(JumpBuffer));
   Link::Kind Kind = Target ? Target->kind() : Link::Native;
-  Self.managed =
-      Kind == Link::EntryFromNative || Kind == Link::EntryFromRunning;
+  Self.managed = Target && Target->isEntry();
   if (Kind == Link::Native || Kind == Link::BlockingScope)
     Self.stopRunning();
 }

@@ -1,7 +1,8 @@
 #include "exceptions/Overflow.h"
 
-#include "stacks/Backtrace.h"
-#include "threads/Stubs.h"
+#include "arch/Stubs.h"
+#include "exceptions/Backtrace.h"
+#include "exceptions/Catch.h"
 #include "threads/Thread.h"
 
 #include <stillpoint/threads.h>
@@ -12,22 +13,10 @@ namespace stillpoint {
 namespace {
 
 constexpr uintptr_t Kibibyte = 1024;
-/// An address this far below a stack is taken for a frame that ran off it.
-constexpr uintptr_t OverrunBytes = 1024 * Kibibyte;
+constexpr uintptr_t OverrunBytes = Stack::OverrunBytes;
 constexpr uintptr_t SmallestStack = 4 * Stack::ReservedBytes;
 
 std::atomic<void (*)()> OverflowHandler = nullptr;
-
-bool isOverrun(const Stack &Of, uintptr_t Address) {
-  return Address < Of.limit() && Address + OverrunBytes >= Of.bounds().Low;
-}
-
-std::string describeOverflow(const Thread &Self) {
-  os::StackBounds Bounds = Self.stack().bounds();
-  return "stack overflow in thread " + std::to_string(Self.id()) +
-         ", whose stack has " +
-         std::to_string((Bounds.High - Bounds.Low) / Kibibyte) + " KiB";
-}
 
 /// A stack that a call runs on, with an inaccessible stretch below it.
 class BorrowedStack {
@@ -78,29 +67,17 @@ private:
 
 /// Runs \p Body on a new stack. A raise that leaves it goes on from here.
 void runOnNewStack(uint64_t Bytes, FunctionRef<void()> Body) {
-  struct Call {
-    FunctionRef<void()> Body;
-    StillRef Exception = nullptr;
-  } State{Body};
-  bool Raised = false;
-  Thread::current().withRegistersSpilled([&] {
-    BorrowedStack(Bytes).run([&] {
-      Raised =
-          still_try([](void *Erased) { static_cast<Call *>(Erased)->Body(); },
-                    [](StillRef Exception, void *Erased) {
-                      static_cast<Call *>(Erased)->Exception = Exception;
-                    },
-                    &State);
-    });
-  });
+  std::optional<StillRef> Raised;
+  Thread::current().withRegistersSpilled(
+      [&] { BorrowedStack(Bytes).run([&] { Raised = catchRaise(Body); }); });
   if (Raised)
-    still_raise(State.Exception);
+    still_raise(*Raised);
 }
 
 } // namespace
 
 void checkForOverflow(Thread &Self, uintptr_t StackPointer) {
-  if (!isOverrun(Self.stack(), StackPointer)) [[likely]]
+  if (!Self.stack().isOverrunAt(StackPointer)) [[likely]]
     return;
   // A handler that overflows its own stack is not called again.
   if (void (*Handler)() = OverflowHandler.load();
@@ -110,15 +87,7 @@ void checkForOverflow(Thread &Self, uintptr_t StackPointer) {
       Handler();
     });
   }
-  fatalWithBacktrace(describeOverflow(Self));
-}
-
-void watchForOverflow() {
-  os::watchFaults([](uintptr_t Address) {
-    Thread &Self = Thread::current();
-    if (Self.isAttached() && isOverrun(Self.stack(), Address))
-      fatal("%s", describeOverflow(Self).c_str());
-  });
+  fatalWithBacktrace(Self.describeOverflow());
 }
 
 } // namespace stillpoint

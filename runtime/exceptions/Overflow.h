@@ -11,9 +11,6 @@ class Thread;
 /// From a poll. Does not return if \p StackPointer is past the limit.
 void checkForOverflow(Thread &Self, uintptr_t StackPointer);
 
-/// Catches the overflows that no poll saw: in native code, or by a huge frame.
-void watchForOverflow();
-
 } // namespace stillpoint
 
 #endif

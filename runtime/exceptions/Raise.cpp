@@ -1,8 +1,8 @@
 // Exceptions that unwind by the frametable.
+#include "walker/Raise.h"
+#include "exceptions/Backtrace.h"
 #include "exceptions/Jumps.h"
-#include "stacks/Backtrace.h"
 #include "stacks/Segment.h"
-#include "threads/Stubs.h"
 #include "threads/Thread.h"
 
 #include <stillpoint/threads.h>
@@ -64,7 +64,7 @@ bool hasHandler(const Stack &Suspended) {
       if (passesOn(*L, Self.stack()) && !hasHandler(*Self.stack().Outer))
         break;
       Self.setLink(L);
-      Self.dropShadowFramesBelow(L->address());
+      ShadowStack::dropFramesBelow(Self, L->address());
       Self.managed = 0;
 #ifdef _WIN32
       // Without a frame, longjmp does not unwind.
@@ -113,6 +113,8 @@ bool hasHandler(const Stack &Suspended) {
 
 void still_on_raise(void *Exception, RaiseState *Caller) {
   Thread &Self = Thread::current();
+  STILL_ASSERT(Self.isRunning() && Self.link(),
+               "managed code raises, inside an entry");
   Self.exception = Exception;
   // Only the callee-saved registers matter.
   walker::RegisterHomes Homes; // NOLINT(*-member-init)

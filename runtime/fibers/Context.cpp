@@ -1,5 +1,7 @@
 #include "fibers/Context.h"
 
+#include "arch/Processor.h"
+#include "arch/Stubs.h"
 #include "fibers/StackMemory.h"
 #include "threads/Thread.h"
 
@@ -9,29 +11,8 @@
 #include <sanitizer/tsan_interface.h>
 #endif
 
-extern "C" void *still_swap_stacks(void **Save, void *Resume, void *Message);
-extern "C" void still_start_stack();
-
 namespace stillpoint {
 namespace {
-
-/// What still_swap_stacks leaves on a stack, lowest address first.
-struct SavedRegisters {
-#ifdef __aarch64__
-  uint64_t Floats[8];
-  uintptr_t First;
-  uintptr_t Others[10];
-#elif defined(_WIN32)
-  uint64_t Vectors[20];
-  uintptr_t Reserved, Committed, Base;
-  uintptr_t First;
-  uintptr_t Others[7];
-#else
-  uintptr_t First;
-  uintptr_t Others[5];
-#endif
-  void (*ReturnAddress)();
-};
 
 /// Stacks are a power of two apart, near enough. Starting them at different
 /// depths spreads their busy ends over the cache's sets.
@@ -51,8 +32,9 @@ struct Context::Handover {
 };
 
 Context::Context(Stack &Fresh, void (*Start)()) : Frames(&Fresh), Start(Start) {
-  auto *Top = reinterpret_cast<SavedRegisters *>(staggeredTop(Fresh.bounds()));
-  auto *Saved = new (Top - 1) SavedRegisters{};
+  auto *Top =
+      reinterpret_cast<arch::SwitchFrame *>(staggeredTop(Fresh.bounds()));
+  auto *Saved = new (Top - 1) arch::SwitchFrame{};
   Saved->First = reinterpret_cast<uintptr_t>(&begin);
   Saved->ReturnAddress = still_start_stack;
 #ifdef _WIN32
@@ -82,6 +64,8 @@ void Context::begin(Handover *Arrival) {
 [[gnu::noinline]] void Context::switchTo(Context &Next) {
   Thread &Self = Thread::current();
   Frames = &Self.stack();
+  STILL_ASSERT(Next.StackPointer && Next.Frames != Frames,
+               "a switch goes to another, suspended stack");
   Self.switchStack(*Next.Frames);
   Handover Departure{*this, Next};
   void *Resume = Next.StackPointer;

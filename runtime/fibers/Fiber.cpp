@@ -1,5 +1,6 @@
 #include "fibers/Fiber.h"
 
+#include "base/Assert.h"
 #include "base/Options.h"
 
 #include <utility>
@@ -25,6 +26,8 @@ Fiber::~Fiber() {
 [[gnu::noinline]] Fiber *Fiber::current() { return CurrentFiber; }
 
 [[gnu::noinline]] void Fiber::resume() {
+  STILL_ASSERT(status() == Status::Suspended,
+               "only a suspended fiber is resumed");
   State.store(Status::Running, std::memory_order_relaxed);
   Fiber *Next = std::exchange(Innermost, this);
   Outer = std::exchange(CurrentFiber, Next);
@@ -33,6 +36,8 @@ Fiber::~Fiber() {
 }
 
 [[gnu::noinline]] void Fiber::leave(Status Next) {
+  STILL_ASSERT(status() == Status::Running && CurrentFiber,
+               "only a running fiber is left");
   Leaving = Next;
   Innermost = std::exchange(CurrentFiber, Outer);
   Innermost->Own.switchTo(Resumer);

@@ -1,7 +1,6 @@
 #include "modules/Modules.h"
 
-#include "stacks/Watermark.h"
-#include "threads/World.h"
+#include "base/Assert.h"
 #include "walker/CodeMap.h"
 
 #include <algorithm>
@@ -24,7 +23,8 @@ struct Registry {
     uint64_t Serial = 0;
   };
 
-  /// Under a WorldLock. By where the list begins.
+  std::mutex Lock;
+  /// Behind Lock. By where the list begins.
   std::map<const StillGlobal *, Counted> Modules;
   uint64_t LastSerial = 0;
 
@@ -40,17 +40,11 @@ Registry &moduleRegistry() {
 }
 
 std::atomic<uint64_t> AgreedEncoding = STILL_ENCODING_PLAIN;
-std::atomic<uint32_t> AgreedRoots = STILL_ROOTS_STACKMAP;
+std::atomic<const contract::RootMode *> AgreedRoots =
+    &contract::RootModes.front();
 std::atomic<bool> AnyAmbiguous = false;
-std::atomic<bool> ProcessIsExiting = false;
 
 bool isThreadLocal(const StillGlobal &Global) { return Global.locate; }
-
-std::string rootModeName(uint32_t Mode) {
-  constexpr std::array Names = {"stackmap", "stackmap-spill", "shadow",
-                                "gcroot", "conservative"};
-  return Mode < Names.size() ? Names[Mode] : std::to_string(Mode);
-}
 
 std::string encodingName(uint64_t Encoding) {
   const unsigned A = Encoding >> STILL_ENCODING_A_SHIFT & UINT16_MAX;
@@ -68,6 +62,12 @@ std::string encodingName(uint64_t Encoding) {
   return Name + (Encoding & STILL_ENCODING_STARTS ? ",starts" : "");
 }
 
+Globals globalsOf(const StillModule &Module) {
+  return {Module.globals_begin, Module.globals_end};
+}
+
+} // namespace
+
 void checkAgreement(const StillModule &Module, uintptr_t Caller) {
   auto Image = [&] {
     std::optional<os::CodeOrigin> Origin = os::codeOrigin(Caller);
@@ -78,7 +78,11 @@ void checkAgreement(const StillModule &Module, uintptr_t Caller) {
           "version %u; rebuild it",
           Image().c_str(), Module.version, unsigned{STILL_CONTRACT_VERSION});
 
-  const uint32_t Mode = Module.roots & RootModeMask;
+  const contract::RootMode *Mode =
+      contract::findRootMode(Module.roots & RootModeMask);
+  if (!Mode)
+    fatal("%s was compiled with root mode %u, which this runtime does not know",
+          Image().c_str(), Module.roots & RootModeMask);
   [[maybe_unused]] static const bool SetByFirst = [&] {
     AgreedEncoding.store(Module.encoding);
     AgreedRoots.store(Mode);
@@ -87,8 +91,12 @@ void checkAgreement(const StillModule &Module, uintptr_t Caller) {
   if (Mode != AgreedRoots.load())
     fatal("%s has code compiled with --roots=%s, but other code has "
           "--roots=%s; compile all of it alike",
-          Image().c_str(), rootModeName(Mode).c_str(),
-          rootModeName(AgreedRoots.load()).c_str());
+          Image().c_str(), std::string(Mode->Name).c_str(),
+          std::string(AgreedRoots.load()->Name).c_str());
+  if (Mode->Finder == contract::RootFinder::Boehm)
+    fatal("%s has code compiled with --roots=%s, whose roots this runtime "
+          "cannot find; link libstillpoint_conservative.a",
+          Image().c_str(), std::string(Mode->Name).c_str());
   if (Module.encoding != AgreedEncoding.load())
     fatal("%s has code with the value encoding '%s', but other code has '%s'; "
           "declare the same encoding in every managed file",
@@ -96,29 +104,12 @@ void checkAgreement(const StillModule &Module, uintptr_t Caller) {
           encodingName(AgreedEncoding.load()).c_str());
 }
 
-/// Runs \p Change where no collection can see it half done.
-void changeRegistry(Globals List, FunctionRef<void(bool)> Change) {
-  if (std::ranges::none_of(List, isThreadLocal)) {
-    WorldLock Lock;
-    Change(false);
-    return;
-  }
-  RuntimeScope Running;
-  stopTheWorld([&](StoppedWorld &) {
-    Change(true);
-    ++moduleRegistry().ThreadLocalsVersion;
-  });
-}
-
-} // namespace
-
 uint64_t programEncoding() {
   return AgreedEncoding.load(std::memory_order_relaxed);
 }
 
-StillRootMode programRootMode() {
-  return static_cast<StillRootMode>(
-      AgreedRoots.load(std::memory_order_relaxed));
+const contract::RootMode &programRootMode() {
+  return *AgreedRoots.load(std::memory_order_relaxed);
 }
 
 bool programHasAmbiguousFrames() {
@@ -129,19 +120,20 @@ bool programHasThreadLocals() {
   return !moduleRegistry().WithThreadLocals.empty();
 }
 
-void keepModulesAtExit() { ProcessIsExiting.store(true); }
+std::mutex &moduleLock() { return moduleRegistry().Lock; }
 
 void visitGlobals(FunctionRef<void(const StillGlobal &)> Visit) {
+  std::scoped_lock Guard(moduleLock());
   for (const auto &[Begin, Module] : moduleRegistry().Modules)
     for (const StillGlobal &Global : Module.List)
       if (!isThreadLocal(Global))
         Visit(Global);
 }
 
-void visitThreadLocals(Thread &Owner,
-                       FunctionRef<void(const StillGlobal &)> Visit) {
+void ThreadLocalRoots::visit(
+    FunctionRef<void(const StillGlobal &)> Visit) const {
   // An idle thread has not heard of modules that have gone.
-  for (const auto &[Module, Copy] : Owner.Owned->Locals.Roots)
+  for (const auto &[Module, Copy] : Roots)
     if (moduleRegistry().WithThreadLocals.contains(Module))
       Visit(Copy);
 }
@@ -159,46 +151,46 @@ void ThreadLocalRoots::update() {
             {Serial, {Global.locate(), nullptr, Global.layout, Global.count}});
 }
 
-} // namespace stillpoint
-
-using namespace stillpoint;
-
-void still_register_module(const StillModule *Module) {
-  checkAgreement(*Module,
-                 reinterpret_cast<uintptr_t>(__builtin_return_address(0)));
-  startRuntime();
-  const Globals List(Module->globals_begin, Module->globals_end);
-  changeRegistry(List, [&](bool HasThreadLocals) {
-    if (Module->roots & STILL_MODULE_AMBIGUOUS)
-      AnyAmbiguous.store(true, std::memory_order_relaxed);
-    adoptProgramEncoding();
-    walker::CodeMap::add(Module->index_begin, Module->index_end);
-    if (List.empty())
-      return;
-    Registry &Known = moduleRegistry();
-    Registry::Counted &Entry = Known.Modules[List.data()];
-    if (Entry.References++ != 0)
-      return;
-    Entry.List = List;
-    Entry.Serial = ++Known.LastSerial;
-    if (HasThreadLocals)
-      Known.WithThreadLocals[Entry.Serial] = List;
-  });
+bool hasThreadLocals(const StillModule &Module) {
+  return std::ranges::any_of(globalsOf(Module), isThreadLocal);
 }
 
-void still_unregister_module(const StillModule *Module) {
-  if (ProcessIsExiting.load())
+void addModule(const StillModule &Module) {
+  STILL_ASSERT(Module.encoding == programEncoding(),
+               "the module has been checked");
+  Registry &Known = moduleRegistry();
+  std::scoped_lock Guard(Known.Lock);
+  if (Module.roots & STILL_MODULE_AMBIGUOUS)
+    AnyAmbiguous.store(true, std::memory_order_relaxed);
+  walker::CodeMap::add(Module.index_begin, Module.index_end);
+  const Globals List = globalsOf(Module);
+  if (List.empty())
     return;
-  const Globals List(Module->globals_begin, Module->globals_end);
-  changeRegistry(List, [&](bool /*HasThreadLocals*/) {
-    walker::CodeMap::remove(Module->index_begin, Module->index_end);
-    watermark::forgetRemovedSites();
-    Registry &Known = moduleRegistry();
-    auto Entry = Known.Modules.find(List.data());
-    if (List.empty() || Entry == Known.Modules.end() ||
-        --Entry->second.References != 0)
-      return;
-    Known.WithThreadLocals.erase(Entry->second.Serial);
-    Known.Modules.erase(Entry);
-  });
+  Registry::Counted &Entry = Known.Modules[List.data()];
+  if (Entry.References++ != 0)
+    return;
+  Entry.List = List;
+  Entry.Serial = ++Known.LastSerial;
+  if (hasThreadLocals(Module)) {
+    Known.WithThreadLocals[Entry.Serial] = List;
+    ++Known.ThreadLocalsVersion;
+  }
 }
+
+void removeModule(const StillModule &Module) {
+  Registry &Known = moduleRegistry();
+  std::scoped_lock Guard(Known.Lock);
+  walker::CodeMap::remove(Module.index_begin, Module.index_end);
+  const Globals List = globalsOf(Module);
+  auto Entry = Known.Modules.find(List.data());
+  if (List.empty() || Entry == Known.Modules.end() ||
+      --Entry->second.References != 0)
+    return;
+  if (hasThreadLocals(Module)) {
+    Known.WithThreadLocals.erase(Entry->second.Serial);
+    ++Known.ThreadLocalsVersion;
+  }
+  Known.Modules.erase(Entry);
+}
+
+} // namespace stillpoint

@@ -4,19 +4,19 @@
 
 #include "base/sync/FunctionRef.h"
 
+#include <stillpoint/abi/RootMode.h>
 #include <stillpoint/contract.h>
 
 #include <cstdint>
+#include <mutex>
 #include <vector>
 
 namespace stillpoint {
 
-class Thread;
-
 /// What all modules agree on; plain and stackmap until the first registers.
-/// They change only then, under a WorldLock.
+/// They change only then.
 uint64_t programEncoding();
-StillRootMode programRootMode();
+const contract::RootMode &programRootMode();
 
 /// Whether any frame may have a stack object of ambiguous words.
 bool programHasAmbiguousFrames();
@@ -26,8 +26,6 @@ bool programHasThreadLocals();
 
 /// With the world stopped. Each has its address, and may come twice.
 void visitGlobals(FunctionRef<void(const StillGlobal &)> Visit);
-void visitThreadLocals(Thread &Owner,
-                       FunctionRef<void(const StillGlobal &)> Visit);
 
 /// The calling thread's copies of every thread-local root.
 class ThreadLocalRoots {
@@ -35,10 +33,10 @@ public:
   /// Call it after each stop, running.
   void update();
 
-private:
-  friend void visitThreadLocals(Thread &,
-                                FunctionRef<void(const StillGlobal &)>);
+  /// With the world stopped.
+  void visit(FunctionRef<void(const StillGlobal &)> Visit) const;
 
+private:
   struct Located {
     uint64_t Module;
     StillGlobal Copy;
@@ -47,9 +45,22 @@ private:
   uint64_t Version = 0;
 };
 
-/// From now on modules stay registered: other threads still run their code
-/// while the process exits.
-void keepModulesAtExit();
+/// Ends the program unless \p Module can run beside this runtime and the other
+/// modules. The report names the file that holds \p Caller.
+void checkAgreement(const StillModule &Module, uintptr_t Caller);
+
+bool hasThreadLocals(const StillModule &Module);
+
+/// Any thread may add a module at any time, even during a stop: until its code
+/// has run it has no frames, and its globals hold no heap object. One that has
+/// thread-locals needs the world stopped.
+void addModule(const StillModule &Module);
+/// Under a WorldLock, or with the world stopped if it has thread-locals.
+void removeModule(const StillModule &Module);
+
+/// Guards what those two change. It is taken after the world is stopped or
+/// locked, never before, and its holder waits for no other thread.
+std::mutex &moduleLock();
 
 } // namespace stillpoint
 

@@ -44,6 +44,9 @@ struct Link {
 
   Kind kind() const { return static_cast<Kind>(Bits & KindMask); }
   bool isExit() const { return kind() <= Stub; }
+  bool isEntry() const {
+    return kind() == EntryFromNative || kind() == EntryFromRunning;
+  }
   uintptr_t address() const { return reinterpret_cast<uintptr_t>(this); }
 
   Link *Previous;
@@ -65,8 +68,11 @@ struct ThunkExit : Link {
 };
 static_assert(sizeof(ThunkExit) == sizeof(StillTransition));
 
+/// What a safepoint's stub has saved, and reloads afterwards.
+using SafepointState = walker::CallState<walker::RegisterCount>;
+
 struct StubExit : Link {
-  walker::CallState<walker::RegisterCount> *Caller;
+  SafepointState *Caller;
 };
 
 /// A StillEntry.

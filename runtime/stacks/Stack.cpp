@@ -27,6 +27,8 @@ void enlistStack(std::vector<Stack *> &List, Stack &Member, uint32_t &Index) {
 
 void delistStack(std::vector<Stack *> &List, uint32_t Stack::*Index,
                  uint32_t Position) {
+  STILL_ASSERT(Position < List.size() && List[Position]->*Index == Position,
+               "a listed stack knows its place");
   List[Position] = List.back();
   List.back()->*Index = Position;
   List.pop_back();
@@ -51,7 +53,7 @@ Stack::~Stack() {
 
 void Stack::abandonFrames() {
   Innermost = nullptr;
-  ShadowFrames = nullptr;
+  Shadow = {};
   JumpWatches = nullptr;
   ObjectFrames.clear();
   Kept.clear();
@@ -80,7 +82,10 @@ std::span<Stack *const> Stack::changed() {
 std::span<const uintptr_t> Stack::keptResults(const Link *Youngest) const {
   while (Youngest && !(Youngest->Bits & Link::HasKept))
     Youngest = Youngest->Previous;
-  return {Kept.data(), Youngest ? Youngest->KeptEnd : KeptByOutermost};
+  const size_t Count = Youngest ? Youngest->KeptEnd : KeptByOutermost;
+  STILL_ASSERT(Count <= Kept.size(),
+               "a link's results last as long as it does");
+  return {Kept.data(), Count};
 }
 
 void Stack::keepResult(Link *Caller, uintptr_t Reference) {

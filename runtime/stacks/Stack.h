@@ -5,6 +5,7 @@
 
 #include "base/os/System.h"
 #include "stacks/Link.h"
+#include "stacks/ShadowStack.h"
 #include "walker/Cursor.h"
 
 #include <algorithm>
@@ -22,6 +23,9 @@ public:
   /// collects on the program's stack, and for frames that do not poll.
   static constexpr uintptr_t ReservedBytes = uintptr_t{32} * 1024;
 
+  /// An address this far below a stack is taken for a frame that ran off it.
+  static constexpr uintptr_t OverrunBytes = uintptr_t{1024} * 1024;
+
   /// An empty stack. With empty bounds, overflow is not checked.
   explicit Stack(os::StackBounds Bounds);
   ~Stack();
@@ -32,6 +36,9 @@ public:
   /// While it is suspended.
   Link *innermost() const { return Innermost; }
   uintptr_t limit() const { return Limit; }
+  bool isOverrunAt(uintptr_t Address) const {
+    return Address < Limit && Address + OverrunBytes >= Bounds.Low;
+  }
 
   /// The lowest address in use while the stack is suspended. The callee-saved
   /// registers are at or above it. Only cooperative frames need this.
@@ -67,11 +74,14 @@ public:
 
 private:
   friend class Thread;
-  friend class World;
   friend class StackScan;
 
   /// A frame with stack objects, which a watermark may hide.
   struct ObjectFrame {
+    uintptr_t stackPointer() const {
+      return Bases[frametable::Location::StackPointer];
+    }
+
     const walker::Details *Frame;
     walker::Bases Bases;
   };
@@ -86,7 +96,7 @@ private:
   uintptr_t Limit;
   /// Current while the stack is suspended or the world is stopped.
   Link *Innermost = nullptr;
-  StillShadowFrame *ShadowFrames = nullptr;
+  ShadowStack Shadow;
   void *JumpWatches = nullptr;
   uintptr_t Top = 0;
   /// It has run since it was last settled.

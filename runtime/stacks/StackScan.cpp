@@ -58,6 +58,8 @@ void StackScan::visitPins(PinFn Pin) {
   Target.IsCooperative = false;
   Link *YoungerExit = nullptr;
   for (Link *L = Target.Innermost; L; L = L->Previous) {
+    STILL_ASSERT(L->kind() != Link::EntryFromWait,
+                 "an entry made during a wait is never linked");
     if (opensCooperativeFrames(*L)) {
       Target.IsCooperative = true;
       if (YoungerExit)
@@ -80,8 +82,8 @@ void StackScan::visitPins(PinFn Pin) {
 
 void StackScan::visitAmbiguousObjects(PinFn Pin) {
   AmbiguousOnly Visit{Pin};
-  if (programRootMode() == STILL_ROOTS_SHADOW) {
-    walker::visitShadowFrames(Target.ShadowFrames, Visit);
+  if (ShadowStack::isInUse()) {
+    Target.Shadow.visit(Visit);
     return;
   }
   uintptr_t SkippedFrom =
@@ -97,7 +99,7 @@ std::span<const Stack::ObjectFrame>
 StackScan::framesFrom(uintptr_t StackPointer) const {
   auto End = std::ranges::partition_point(
       Target.ObjectFrames, [&](const Stack::ObjectFrame &Frame) {
-        return Frame.Bases[frametable::Location::StackPointer] >= StackPointer;
+        return Frame.stackPointer() >= StackPointer;
       });
   return {Target.ObjectFrames.begin(), End};
 }
@@ -107,6 +109,9 @@ void StackScan::settle(size_t Unchanged,
   Target.ObjectFrames.resize(Unchanged);
   Target.ObjectFrames.insert(Target.ObjectFrames.end(), Found.rbegin(),
                              Found.rend());
+  STILL_ASSERT(std::ranges::is_sorted(Target.ObjectFrames, std::greater(),
+                                      &Stack::ObjectFrame::stackPointer),
+               "a stack's frames with objects are remembered oldest first");
   Target.Changed = false;
 }
 

@@ -41,8 +41,8 @@ public:
   template <typename Visitor> void visitRoots(Visitor Visit, bool Settle) {
     Precise<Visitor> Objects{Visit};
     // It has no watermark, so it stays among the changed stacks.
-    if (programRootMode() == STILL_ROOTS_SHADOW) [[unlikely]] {
-      walker::visitShadowFrames(Target.ShadowFrames, Objects);
+    if (ShadowStack::isInUse()) [[unlikely]] {
+      Target.Shadow.visit(Objects);
       return;
     }
     std::vector<Stack::ObjectFrame> Found;

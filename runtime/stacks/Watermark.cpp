@@ -1,6 +1,7 @@
 #include "stacks/Watermark.h"
 
-#include "threads/Stubs.h"
+#include "arch/Stubs.h"
+#include "base/Assert.h"
 #include "walker/CodeMap.h"
 
 #include <mutex>
@@ -38,6 +39,7 @@ void mark(uintptr_t *Slot, const walker::Descriptor &Frame) {
   if (!Slot || Frame.Flags & walker::Descriptor::IsAlias)
     return;
   const uintptr_t Site = Frame.Rest->ReturnAddress;
+  STILL_ASSERT(*Slot == Site, "the slot holds the frame's return address");
   Trampolines &Pool = trampolines();
   std::scoped_lock Guard(Pool.Lock);
   auto Known = Pool.BySite.find(Site);
@@ -80,6 +82,7 @@ still_trampoline_personality(int /*Version*/, _Unwind_Action Actions,
     return _URC_CONTINUE_UNWIND;
   size_t Index =
       (_Unwind_GetIP(Context) - trampoline(0)) / STILL_TRAMPOLINE_BYTES;
+  STILL_ASSERT(Index < STILL_TRAMPOLINE_COUNT, "the frame is a trampoline's");
   _Unwind_SetGR(Context, __builtin_eh_return_data_regno(0),
                 reinterpret_cast<uintptr_t>(Exception));
   _Unwind_SetGR(Context, __builtin_eh_return_data_regno(1),

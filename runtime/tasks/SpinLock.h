@@ -1,6 +1,7 @@
 #ifndef STILLPOINT_RUNTIME_TASKS_SPINLOCK_H
 #define STILLPOINT_RUNTIME_TASKS_SPINLOCK_H
 
+#include "arch/Processor.h"
 #include "base/os/Futex.h"
 
 #include <atomic>
@@ -24,7 +25,7 @@ private:
 
   [[gnu::noinline]] void waitUntilFree() const {
     for (unsigned Spins = 0; Held.load(std::memory_order_relaxed); ++Spins)
-      Spins < SpinsBeforeYield ? os::relax() : std::this_thread::yield();
+      Spins < SpinsBeforeYield ? arch::relax() : std::this_thread::yield();
   }
 
   std::atomic<bool> Held = false;

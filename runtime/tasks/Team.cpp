@@ -21,6 +21,7 @@
 
 #include "tasks/Team.h"
 
+#include "arch/Processor.h"
 #include "tasks/Carrier.h"
 #include "tasks/Waiter.h"
 
@@ -225,7 +226,7 @@ void Team::pause(Worker &Self, uint64_t Nanoseconds) {
   const uint64_t End = os::nanoseconds() + Nanoseconds;
   while (!isOverFor(Self) && os::nanoseconds() < End) {
     Self.Self->safepoint();
-    os::relax();
+    arch::relax();
   }
 }
 

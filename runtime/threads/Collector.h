@@ -2,6 +2,8 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_COLLECTOR_H
 #define STILLPOINT_RUNTIME_THREADS_COLLECTOR_H
 
+#include "base/Upcall.h"
+
 #include <cstdint>
 
 namespace stillpoint {
@@ -12,32 +14,32 @@ class Mutator;
 
 /// Runs once, before any thread attaches. The first module, if that is the
 /// cause, has been checked, so programEncoding() is known.
-void startCollector();
+STILL_UPCALL void startCollector();
 
-/// Runs when a module has registered, where no collection can.
-void adoptProgramEncoding();
+/// Runs when the first module registers, under a WorldLock.
+STILL_UPCALL void adoptProgramEncoding();
 
 /// Runs in the child of a fork, with the world stopped.
-void resetCollectorAfterFork();
+STILL_UPCALL void resetCollectorAfterFork();
 
 /// Both run on the thread itself, under a WorldLock. After a fork the child
 /// also detaches the threads that it has lost.
-Mutator *attachMutator(Thread &Self);
-void detachMutator(Thread &Leaving);
+STILL_UPCALL Mutator *attachMutator(Thread &Self);
+STILL_UPCALL void detachMutator(Thread &Leaving);
 
 /// Runs on a stop's leader, for each thread that has run since the last stop.
 /// Later stops may not hear of that thread.
-void stopMutator(Thread &Stopped);
+STILL_UPCALL void stopMutator(Thread &Stopped);
 
 /// Behind still_refill_stub. The thread is running, and may stop the world.
 /// On return \p Bytes are free at the cursor.
-void refillMutator(Thread &Self, uint64_t Bytes);
+STILL_UPCALL void refillMutator(Thread &Self, uint64_t Bytes);
 
 /// Answers Thread::requestPoll. The thread is running, and may stop the world.
-void pollMutator(Thread &Self);
+STILL_UPCALL void pollMutator(Thread &Self);
 
 /// Behind still_log_stub. Not a safepoint.
-void logStore(void *Slot, const void *Value);
+STILL_UPCALL void logStore(void *Slot, const void *Value);
 
 } // namespace stillpoint
 

@@ -1,5 +1,6 @@
 #include "threads/Phase.h"
 
+#include "base/Assert.h"
 #include "base/os/System.h"
 
 #include <algorithm>
@@ -67,6 +68,9 @@ void run(unsigned MaxWorkers, FunctionRef<void(unsigned)> Work) {
     Work(0);
     return;
   }
+  STILL_ASSERT(Shared.Current.load().Vacancies == 0 &&
+                   Shared.Current.load().Inside == 0,
+               "phases neither nest nor overlap");
   Shared.Work = &Work;
   Shared.Workers = std::min<unsigned>(MaxWorkers, UINT16_MAX);
   Shared.Recruited = false;
@@ -106,6 +110,7 @@ bool tryJoin(Seen &Last) {
       Old, {Old.Serial, static_cast<uint16_t>(Old.Vacancies - 1),
             static_cast<uint16_t>(Old.Inside + 1)}));
   Last.Serial = Old.Serial;
+  STILL_ASSERT(Old.Vacancies < Shared.Workers, "only the leader is worker 0");
   (*Shared.Work)(Shared.Workers - Old.Vacancies);
   if (changeRoster([](Roster &R) { --R.Inside; }).Inside == 0)
     Shared.Emptied.notifyOne();

@@ -2,7 +2,6 @@
 
 #include "threads/World.h"
 
-#include <cstdlib>
 #include <utility>
 
 namespace stillpoint {
@@ -27,6 +26,8 @@ void keepThreadResults(std::span<const uintptr_t> Results) {
 constinit thread_local Thread ThisThread{};
 
 void Thread::attach() {
+  STILL_ASSERT(this == &current() && !isAttached(),
+               "a thread attaches itself, once");
   os::ErrorGuard Errors;
   startRuntime();
   os::atThreadExit(onExit, this);
@@ -34,11 +35,6 @@ void Thread::attach() {
   const os::StackBounds Bounds = os::threadStack();
   {
     WorldLock Lock;
-    // The first attachment may come from a library's constructor, too early
-    // for its handler to run before the destructors do.
-    static uint64_t Attachments = 0;
-    if (++Attachments <= 2)
-      std::atexit(keepModulesAtExit);
     Owned = new Resources(Bounds);
     Current = &Owned->Own;
     tail_arguments = Owned->TailArguments.data();
@@ -63,6 +59,7 @@ void Thread::onExit(void *Self) {
 }
 
 void Thread::release() {
+  STILL_ASSERT(isWorldHeld(), "threads come and go with the gate closed");
   detachMutator(*this);
   delist();
   // These are left by a thread that a fork has lost.
@@ -80,6 +77,8 @@ void Thread::release() {
 }
 
 void Thread::setAllocationLimit(uintptr_t Limit) {
+  STILL_ASSERT(this == &current() || isWorldHeld(),
+               "another thread's buffer changes only with the gate closed");
   AllocationLimit = Limit;
   // Any other thread publishes its own when it resumes.
   if (this == &current())
@@ -110,11 +109,25 @@ void Thread::interrupt() {
   std::atomic_ref(stack_limit).store(UINTPTR_MAX, std::memory_order_release);
 }
 
-void Thread::switchStack(Stack &Next) {
+std::string Thread::describeOverflow() const {
+  const os::StackBounds Bounds = stack().bounds();
+  return "stack overflow in thread " + std::to_string(Id) +
+         ", whose stack has " +
+         std::to_string((Bounds.High - Bounds.Low) / 1024) + " KiB";
+}
+
+void Thread::saveStack() {
   Current->Innermost = link();
-  Current->ShadowFrames = std::exchange(shadow_frames, Next.ShadowFrames);
-  Current->JumpWatches = os::exchangeJumpWatches(Next.JumpWatches);
+  Current->Shadow.saveFrom(*this);
   Current->markChanged();
+}
+
+void Thread::switchStack(Stack &Next) {
+  STILL_ASSERT(this == &current() && isRunning(),
+               "a running thread switches its own stack");
+  saveStack();
+  Next.Shadow.restoreTo(*this);
+  Current->JumpWatches = os::exchangeJumpWatches(Next.JumpWatches);
   Current = &Next;
   setLink(Next.Innermost);
   publishLimits();

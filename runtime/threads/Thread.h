@@ -2,6 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_THREADS_THREAD_H
 #define STILLPOINT_RUNTIME_THREADS_THREAD_H
 
+#include "base/Assert.h"
 #include "base/sync/FunctionRef.h"
 #include "modules/Modules.h"
 #include "stacks/Stack.h"
@@ -11,6 +12,7 @@
 
 #include <array>
 #include <atomic>
+#include <string>
 
 namespace stillpoint {
 
@@ -40,6 +42,9 @@ public:
   uint64_t id() const { return Id; }
   Mutator *mutator() const { return Allocator; }
   Stack &stack() const { return *Current; }
+  const ThreadLocalRoots &threadLocals() const { return Owned->Locals; }
+  /// The report of an overflow of the present stack.
+  std::string describeOverflow() const;
 
   /// The end of the allocation buffer. `limit` itself is zero while a stop is
   /// requested, so only setAllocationLimit may write it.
@@ -64,6 +69,7 @@ public:
 
   /// Lets a requested stop happen. References that are not roots go stale.
   void safepoint() {
+    STILL_ASSERT(isRunning(), "only a running thread reaches a safepoint");
     if (stopRequested())
       park();
   }
@@ -80,17 +86,13 @@ public:
 
   /// The innermost link of the present stack.
   Link *link() const { return reinterpret_cast<Link *>(transition); }
-  void dropShadowFramesBelow(uintptr_t Address) {
-    while (shadow_frames &&
-           reinterpret_cast<uintptr_t>(shadow_frames) < Address)
-      shadow_frames = shadow_frames->next;
-  }
   void setLink(Link *Innermost) {
     transition = reinterpret_cast<StillTransition *>(Innermost);
   }
 
   /// Goes back to the native code that made \p Entry.
   void leaveEntry(const Link &Entry) {
+    STILL_ASSERT(Entry.isEntry(), "managed code is left through its entry");
     managed = 0;
     setLink(Entry.Previous);
     if (Entry.kind() == Link::EntryFromNative)
@@ -99,11 +101,14 @@ public:
 
   /// From Running to Native, and from any other status to Running.
   void stopRunning() {
+    STILL_ASSERT(isRunning(), "only a running thread stops running");
     State.store(Status::Native, std::memory_order_release);
     if (needsAttention()) [[unlikely]]
       tellLeader();
   }
   void startRunning() {
+    STILL_ASSERT(isAttached() && !isRunning(),
+                 "only an attached, idle thread starts running");
     State.store(Status::Running, std::memory_order_relaxed);
     if (needsAttention()) [[unlikely]]
       resume();
@@ -122,8 +127,6 @@ public:
 
 private:
   friend class World;
-  friend void visitThreadLocals(Thread &,
-                                FunctionRef<void(const StillGlobal &)>);
 
   enum AttentionBits : uint8_t {
     /// Set by a stop. It stays until the thread next runs.
@@ -137,6 +140,9 @@ private:
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return Attention.load(std::memory_order_relaxed) != 0;
   }
+
+  /// Leaves in the present stack what a scan of it needs.
+  void saveStack();
 
   void attach();
   void enlist();
@@ -177,6 +183,12 @@ extern constinit thread_local Thread ThisThread __asm__(STILLPOINT_SYMBOL_PREFIX
                                                         "still_thread");
 
 inline Thread &Thread::current() { return ThisThread; }
+
+/// With the world stopped. Each has its address, and may come twice.
+inline void visitThreadLocals(const Thread &Owner,
+                              FunctionRef<void(const StillGlobal &)> Visit) {
+  Owner.threadLocals().visit(Visit);
+}
 
 /// Opens each function of the API that touches the heap. Native code can call
 /// those from any thread; this attaches it and makes it run. From managed or

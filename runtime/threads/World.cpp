@@ -35,7 +35,6 @@
 
 #include "base/os/System.h"
 #include "base/sync/Event.h"
-#include "exceptions/Overflow.h"
 #include "threads/Phase.h"
 
 #include <algorithm>
@@ -59,6 +58,13 @@ constexpr uint64_t NanosecondsPerMillisecond = 1'000'000;
 constinit WaitStatistics SafepointWaits("safepoint");
 constinit WaitStatistics RestartWaits("restart");
 constinit WaitStatistics TurnWaits("turn");
+
+/// Catches the overflows that no poll saw: in native code, or by a huge frame.
+void reportIfOverflow(uintptr_t FaultAddress) {
+  Thread &Self = Thread::current();
+  if (Self.isAttached() && Self.stack().isOverrunAt(FaultAddress))
+    fatal("%s", Self.describeOverflow().c_str());
+}
 
 } // namespace
 
@@ -92,16 +98,20 @@ public:
   std::vector<Thread *> All;
   std::vector<Thread *> Active;
   bool ForkerWasRunning = false;
+  /// Set from step 4 until step 5. Any thread may read it, to assert.
+  std::atomic<bool> AllArrived = false;
 
   void start() {
     CanFenceAll = !UnderThreadSanitizer && os::enableFenceAllThreads();
     still_thread_offset =
         reinterpret_cast<intptr_t>(&Thread::current()) - os::threadPointer();
-    watchForOverflow();
+    os::watchFaults(reportIfOverflow);
     startCollector();
     os::atFork([] { get().beforeFork(); }, [] { get().afterFork(); },
                [] { get().afterForkInChild(); });
   }
+
+  bool isOpen() const { return Gate.load() != GateClosed; }
 
   bool tryClose() {
     uintptr_t Head = Gate.load(std::memory_order_relaxed);
@@ -123,6 +133,8 @@ public:
   }
 
   void open() {
+    STILL_ASSERT(!isOpen() && !AllArrived,
+                 "the gate is opened by its holder, after any stop");
     Openings.store(Openings.load(std::memory_order_relaxed) + 1,
                    std::memory_order_relaxed);
     Gate.store(reinterpret_cast<uintptr_t>(Listed), std::memory_order_release);
@@ -137,6 +149,7 @@ public:
   }
 
   bool tryStop(Thread &Self, StoppedWorld &Result) {
+    STILL_ASSERT(Self.isRunning(), "only a running thread leads a stop");
     if (Starving.load(std::memory_order_relaxed) != 0)
       stepAside(Self, [&] {
         Fed.await([&] { return Starving.load() == 0; }, TurnWaits);
@@ -148,14 +161,15 @@ public:
     bool Timed = TimesStops.load(std::memory_order_relaxed);
     uint64_t Begin = Timed ? os::nanoseconds() : 0;
     interruptListed(Self);
+    STILL_ASSERT(std::ranges::count(Active, &Self) == 1,
+                 "a running thread is on the gate's list, once");
     awaitArrivals(Self);
+    AllArrived.store(true, std::memory_order_relaxed);
     if (Timed)
       Result.NanosecondsToStop = os::nanoseconds() - Begin;
     for (Thread *Member : Active) {
       Result.Parked += Member->isWaiting();
-      Member->Current->Innermost = Member->link();
-      Member->Current->ShadowFrames = Member->shadow_frames;
-      Member->Current->markChanged();
+      Member->saveStack();
       stopMutator(*Member);
     }
     walker::CodeMap::reclaim();
@@ -163,6 +177,7 @@ public:
   }
 
   void restart(Thread &Self) {
+    AllArrived.store(false, std::memory_order_relaxed);
     Self.NextActive = nullptr;
     Listed = &Self;
     open();
@@ -192,6 +207,8 @@ public:
 
   /// Step 6, for a thread whose Stopped bit is set.
   void rejoin(Thread &Self) {
+    STILL_ASSERT(Self.stopRequested(),
+                 "only a thread that a stop has taken off the list rejoins it");
     Self.Waiting.store(true, std::memory_order_relaxed);
     arrive(Self);
     const uint32_t FirstOpening = Openings.load(std::memory_order_relaxed);
@@ -222,6 +239,7 @@ public:
   }
 
   void add(Thread &Self) {
+    STILL_ASSERT(!isOpen(), "threads come and go with the gate closed");
     Self.IndexInWorld = All.size();
     All.push_back(&Self);
     Self.NextActive = std::exchange(Listed, &Self);
@@ -230,6 +248,8 @@ public:
   }
 
   void remove(Thread &Leaving) {
+    STILL_ASSERT(All[Leaving.IndexInWorld] == &Leaving,
+                 "an attached thread knows its place");
     All[Leaving.IndexInWorld] = All.back();
     All.back()->IndexInWorld = Leaving.IndexInWorld;
     All.pop_back();
@@ -244,8 +264,6 @@ public:
   }
 
 private:
-  bool isOpen() const { return Gate.load() != GateClosed; }
-
   /// Helps with parallel phases until the gate has been seen open.
   void awaitOpening(Event &Queue, Event::Condition GiveUp) {
     phase::Seen LastPhase;
@@ -385,9 +403,11 @@ private:
     for (StoppedWorld Hold; !tryStop(Self, Hold);) {
     }
     ForkerWasRunning = WasRunning;
+    moduleLock().lock();
   }
 
   void afterFork() {
+    moduleLock().unlock();
     bool WasRunning = ForkerWasRunning;
     restart(Thread::current());
     if (!WasRunning)
@@ -430,6 +450,7 @@ std::span<Thread *const> StoppedWorld::activeThreads() const {
 
 void StoppedWorld::runParallel(unsigned MaxWorkers,
                                FunctionRef<void(unsigned)> Work) {
+  STILL_ASSERT(isWorldStopped(), "a parallel phase is part of a stop");
   phase::run(MaxWorkers, Work);
 }
 
@@ -445,7 +466,10 @@ void setSafepointPatience(uint64_t Milliseconds) {
 WorldLock::WorldLock() { World::get().close(); }
 WorldLock::~WorldLock() { World::get().open(); }
 
-std::span<Thread *const> WorldLock::threads() const { return World::get().All; }
+bool isWorldHeld() { return !World::get().isOpen(); }
+bool isWorldStopped() {
+  return World::get().AllArrived.load(std::memory_order_relaxed);
+}
 
 // The moves of a thread that concern the world.
 

@@ -71,10 +71,12 @@ public:
   ~WorldLock();
   WorldLock(const WorldLock &) = delete;
   WorldLock &operator=(const WorldLock &) = delete;
-
-  /// Every attached thread.
-  std::span<Thread *const> threads() const;
 };
+
+/// For assertions: whether some thread holds a WorldLock or leads a stop, and
+/// whether the threads of that stop have all arrived.
+bool isWorldHeld();
+bool isWorldStopped();
 
 } // namespace stillpoint
 

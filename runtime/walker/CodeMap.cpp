@@ -1,11 +1,10 @@
 #include "walker/CodeMap.h"
 
+#include "base/Assert.h"
 #include "frametable/Encoding.h"
 
 #include <algorithm>
 #include <bit>
-#include <cstdio>
-#include <cstdlib>
 #include <deque>
 #include <map>
 #include <memory>
@@ -118,14 +117,14 @@ private:
     if (!IsNew)
       return Position->second;
     frametable::Decoded Result = frametable::decode(Record);
-    if (Result.Error != frametable::DecodeError::None) {
-      std::fprintf(stderr,
-                   "stillpoint: cannot read the frametable record at %p: it "
-                   "has version %u, and this runtime reads version %u\n",
-                   static_cast<const void *>(Record), Result.Version,
-                   frametable::Version);
-      std::_Exit(70);
-    }
+    if (Result.Error == frametable::DecodeError::UnknownVersion)
+      fatal("cannot read the frametable record at %p: it has version %u, and "
+            "this runtime reads version %u",
+            static_cast<const void *>(Record), Result.Version,
+            frametable::Version);
+    if (Result.Error != frametable::DecodeError::None)
+      fatal("cannot read the frametable record at %p: it is malformed",
+            static_cast<const void *>(Record));
     return Position->second = std::move(Result.Value);
   }
 
@@ -224,7 +223,8 @@ public:
 private:
   static const Descriptor &put(CodeMap::Cache Into, uintptr_t Key,
                                const FrameShape &Shape) {
-    Descriptor &Entry = Into.probe(Key).first;
+    auto [Entry, IsTaken] = Into.probe(Key);
+    STILL_ASSERT(Key > RemovedKey && !IsTaken, "a key is cached only once");
     static_cast<FrameShape &>(Entry) = Shape;
     Entry.Key.store(Key, std::memory_order_release);
     return Entry;
@@ -283,7 +283,8 @@ void CodeMap::remove(const StillIndexEntry *Begin, const StillIndexEntry *End) {
   if (Known == State.Tables.end() || --Known->second.References != 0)
     return;
   for (uintptr_t Key : Known->second.Keys) {
-    Descriptor &Entry = cache().probe(Key).first;
+    auto [Entry, IsCached] = cache().probe(Key);
+    STILL_ASSERT(IsCached, "a table's keys stay cached until it goes");
     State.Owners.erase(Entry.Rest->Function);
     Entry.Key.store(RemovedKey, std::memory_order_relaxed);
   }
@@ -291,6 +292,8 @@ void CodeMap::remove(const StillIndexEntry *Begin, const StillIndexEntry *End) {
 }
 
 void CodeMap::addAlias(uintptr_t Alias, const FrameShape &Site) {
+  STILL_ASSERT(!(Site.Flags & FrameShape::IsAlias),
+               "an alias stands for a real call site");
   FrameShape Shape = Site;
   Shape.Flags |= FrameShape::IsAlias;
   CodeMapState &State = CodeMapState::get();

@@ -22,7 +22,7 @@ public:
   /// Open addressing, at most a quarter full.
   struct Cache {
     Descriptor &home(uintptr_t Key) const {
-      uintptr_t Hash = Key * (sizeof(Descriptor) / InstructionAlignment);
+      uintptr_t Hash = Key * (sizeof(Descriptor) / arch::InstructionAlignment);
       return *reinterpret_cast<Descriptor *>(reinterpret_cast<char *>(Entries) +
                                              (Hash & ByteMask));
     }
@@ -30,7 +30,7 @@ public:
     /// The entry that has \p Key, or else the free one where it would go; and
     /// which of the two it is.
     std::pair<Descriptor &, bool> probe(uintptr_t Key) const {
-      for (uintptr_t Next = Key;; Next += InstructionAlignment) {
+      for (uintptr_t Next = Key;; Next += arch::InstructionAlignment) {
         Descriptor &Entry = home(Next);
         const uintptr_t Found = Entry.Key.load(std::memory_order_acquire);
         if (Found == Key) [[likely]]

@@ -36,6 +36,8 @@ Cursor::skipPlainFrames(uintptr_t End, unsigned Unusual, size_t &FramesLeft,
       --Left;
     } while (At.ReturnAddress == Site && MayGoOn());
   }
+  STILL_ASSERT(List.Next <= Buffer.data() + Buffer.size(),
+               "the last frame's roots fit in the buffer");
   *this = At;
   FramesLeft = Left;
   return {Buffer.data(), List.Next};

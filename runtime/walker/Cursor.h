@@ -2,6 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_WALKER_CURSOR_H
 #define STILLPOINT_RUNTIME_WALKER_CURSOR_H
 
+#include "base/Assert.h"
 #include "walker/CodeMap.h"
 #include "walker/Descriptor.h"
 
@@ -42,18 +43,6 @@ void visitChain(const StillStackObject *Next, Visitor &Visit) {
       Visit.object(Next->address, *Next->layout, Next->count);
     else
       Visit.ambiguous(static_cast<uintptr_t *>(Next->address), Next->count);
-}
-
-template <typename Visitor>
-void visitShadowFrames(StillShadowFrame *Frame, Visitor &Visit) {
-  for (; Frame; Frame = Frame->next) {
-    auto *Slots = reinterpret_cast<uintptr_t *>(Frame + 1);
-    const auto [Count, Chains] = *Frame->map;
-    if (Chains != 0)
-      visitChain(reinterpret_cast<StillStackObject *>(Slots[0]), Visit);
-    for (uint32_t I = Chains; I < Count; ++I)
-      Visit.root(&Slots[I]);
-  }
 }
 
 /// Shows a frame's stack objects to \p Visit, which has:
@@ -118,8 +107,8 @@ public:
     auto Read = [&](unsigned Register) {
       return home(Register) ? *home(Register) : 0;
     };
-    return {StackPointer, Read(HostRegisters.FramePointer),
-            Read(HostRegisters.BasePointer)};
+    return {StackPointer, Read(arch::Registers.FramePointer),
+            Read(arch::Registers.BasePointer)};
   }
 
   /// Calls Visit.root with each root but the stack objects. It must have
@@ -156,8 +145,13 @@ private:
     for (unsigned Left = SavedByCallee & ~Frame.SavedRegisters; Left != 0;
          Left &= Left - 1) [[unlikely]]
       Homes[std::countr_zero(Left)] = savedByCallee(std::countr_zero(Left));
-    if (Frame.Flags & Descriptor::UsesFramePointer) [[unlikely]]
-      StackPointer = *home(HostRegisters.FramePointer);
+    if (Frame.Flags & Descriptor::UsesFramePointer) [[unlikely]] {
+      STILL_ASSERT(home(arch::Registers.FramePointer),
+                   "a younger frame or a stub has kept the frame pointer");
+      STILL_ASSERT(*home(arch::Registers.FramePointer) >= StackPointer,
+                   "a frame pointer is not below its frame's stack pointer");
+      StackPointer = *home(arch::Registers.FramePointer);
+    }
     StackPointer += Frame.FrameBytes;
     Callee = &Frame;
     SavedByCallee = Frame.SavedRegisters;
@@ -182,8 +176,11 @@ private:
   template <typename Visitor>
   [[gnu::always_inline]] void visitMasks(const Descriptor &Frame,
                                          Visitor &Visit) const {
-    for (uint32_t Left = Frame.RegisterRoots; Left != 0; Left &= Left - 1)
+    for (uint32_t Left = Frame.RegisterRoots; Left != 0; Left &= Left - 1) {
+      STILL_ASSERT(home(std::countr_zero(Left)),
+                   "a younger frame or a stub has kept each root's register");
       Visit.root(home(std::countr_zero(Left)));
+    }
     for (uint64_t Left = Frame.SlotRoots; Left != 0; Left &= Left - 1)
         [[unlikely]]
       Visit.root(slotAt(StackPointer) + std::countr_zero(Left));

@@ -2,6 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_WALKER_DESCRIPTOR_H
 #define STILLPOINT_RUNTIME_WALKER_DESCRIPTOR_H
 
+#include "arch/Processor.h"
 #include "frametable/Frametable.h"
 
 #include <array>
@@ -11,20 +12,8 @@
 
 namespace stillpoint::walker {
 
-#if defined(__aarch64__)
-inline constexpr auto HostRegisters = frametable::AArch64Registers;
-inline constexpr unsigned CalleeSavedCount = 11;
-inline constexpr unsigned InstructionAlignment = 4;
-#elif defined(_WIN32)
-inline constexpr auto HostRegisters = frametable::X86Registers;
-inline constexpr unsigned CalleeSavedCount = 8;
-inline constexpr unsigned InstructionAlignment = 1;
-#else
-inline constexpr auto HostRegisters = frametable::X86Registers;
-inline constexpr unsigned CalleeSavedCount = 6;
-inline constexpr unsigned InstructionAlignment = 1;
-#endif
-inline constexpr unsigned RegisterCount = HostRegisters.Names.size();
+using arch::CalleeSavedCount;
+inline constexpr unsigned RegisterCount = arch::Registers.Names.size();
 
 /// What few frames need.
 struct Details {

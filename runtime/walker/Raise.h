@@ -1,4 +1,4 @@
-// Unwinding by the frametable. Raise.S has the stubs.
+// Unwinding by the frametable. arch/Raise.S has the stubs.
 #ifndef STILLPOINT_RUNTIME_WALKER_RAISE_H
 #define STILLPOINT_RUNTIME_WALKER_RAISE_H
 

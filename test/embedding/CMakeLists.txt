@@ -1,4 +1,7 @@
 add_executable(redefine ${PROJECT_SOURCE_DIR}/examples/jit/Redefine.cpp)
-target_link_libraries(redefine PRIVATE stillpoint_llvm StillpointPasses LLVM)
-# Only the code that it makes calls the runtime.
-target_link_libraries(redefine PRIVATE -Wl,--no-as-needed stillpoint_shared)
+add_executable(lazy-jit Inputs/LazyJIT.cpp)
+foreach(host redefine lazy-jit)
+  target_link_libraries(${host} PRIVATE stillpoint_llvm StillpointPasses LLVM)
+  # Only the code that it makes calls the runtime.
+  target_link_libraries(${host} PRIVATE -Wl,--no-as-needed stillpoint_shared)
+endforeach()

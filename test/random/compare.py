@@ -95,7 +95,7 @@ def failures_in(options, seeds, levels, directory):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--build", type=Path, default=ROOT / "build/check")
     parser.add_argument("--first", type=int, default=0, help="the first batch")
     parser.add_argument("--batches", type=int, default=len(DIALECTS))
     parser.add_argument("--batch", type=int, default=50, help="programs in a batch")

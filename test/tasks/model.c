@@ -96,7 +96,7 @@ static void loops(void) {
 
 int main(int argc, char **argv) {
   if (argc == 2)
-    crowd();
+    CASE(crowd);
   CASE(failures);
   CASE(waiting);
   CASE(unique_tags);

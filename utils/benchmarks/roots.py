@@ -5,11 +5,14 @@ output is checked. A ratio is that mode's time over `stackmap`'s.
 """
 
 import csv
+import re
 
-from harness import Bench, Cell, Program, geometric_mean
+from harness import ROOT, Bench, Cell, Program, geometric_mean
 from ml import WORKLOADS, full_arguments
 
-MODES = ["stackmap", "stackmap-spill", "gcroot", "shadow", "conservative"]
+TABLE = (ROOT / "include/stillpoint/abi/RootModes.def").read_text()
+# The default, with which the others are compared, comes first.
+MODES = re.findall(r'^STILL_ROOT_MODE\([^"]*"([^"]+)"', TABLE, re.MULTILINE)
 TARGETS = {"gcroot": 1.05, "shadow": 1.15, "conservative": 2}
 
 
@@ -27,7 +30,7 @@ def run(bench: Bench) -> None:
             {m: Program([file, *full_arguments(case)]) for m, file in builds.items()},
             expected=(WORKLOADS / f"expected/{name}.full.txt").read_text(),
         )
-        ours = times["stackmap"]
+        ours = times[MODES[0]]
         for mode in ratios:
             ratios[mode].append(times[mode].wall / ours.wall)
             memory[mode].append(times[mode].peak_mib / ours.peak_mib)
@@ -35,7 +38,7 @@ def run(bench: Bench) -> None:
     means = {mode: geometric_mean(each) for mode, each in ratios.items()}
     rows.append(["Geometric mean", "", *means.values()])
     rows.append(["The same, of peak memory", "", *map(geometric_mean, memory.values())])
-    bench.table(["Workload", "stackmap (s)", *MODES[1:]], rows)
+    bench.table(["Workload", f"{MODES[0]} (s)", *MODES[1:]], rows)
     bench.chart(
         "roots",
         "Run time relative to stack maps (lower is better)",

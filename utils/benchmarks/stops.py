@@ -79,7 +79,8 @@ def stack_walk(bench: Bench) -> None:
 
 
 def barriers(bench: Bench) -> None:
-    source = [f"-I{ROOT}/runtime", f"{ROOT}/benchmarks/sync/barriers.cpp"]
+    source = [f"-I{ROOT}/runtime", f"-I{ROOT}/lib"]
+    source.append(f"{ROOT}/benchmarks/sync/barriers.cpp")
     commands = {
         "Linux": [str(bench.clang("barriers", *source, BUILD / "lib/libstillpoint.a"))]
     }

@@ -23,42 +23,62 @@ struct Fixup {
   int64_t Sign = 1;
 };
 
+/// One processor's numbers for the relocations that tables use. A format that
+/// the processor does not have is never asked about.
+struct RelocationTypes {
+  Triple::ArchType Architecture;
+  std::array<uint64_t, 2> ELFRelative32, ELFAbsolute64;
+  uint64_t COFFRelative32;
+  uint64_t MachOSubtractor, MachOUnsigned;
+};
+
+constexpr std::array<RelocationTypes, frametable::Targets.size()> AllTypes = {{
+    {Triple::x86_64,
+     {ELF::R_X86_64_PC32, ELF::R_X86_64_PLT32},
+     {ELF::R_X86_64_64, ELF::R_X86_64_RELATIVE},
+     COFF::IMAGE_REL_AMD64_REL32,
+     MachO::X86_64_RELOC_SUBTRACTOR,
+     MachO::X86_64_RELOC_UNSIGNED},
+    {Triple::aarch64,
+     {ELF::R_AARCH64_PREL32, ELF::R_AARCH64_PLT32},
+     {ELF::R_AARCH64_ABS64, ELF::R_AARCH64_RELATIVE},
+     COFF::IMAGE_REL_ARM64_REL32,
+     MachO::ARM64_RELOC_SUBTRACTOR,
+     MachO::ARM64_RELOC_UNSIGNED},
+}};
+static_assert(AllTypes.back().Architecture != Triple::UnknownArch,
+              "each of frametable::Targets needs a row");
+
+const RelocationTypes &typesOf(const ObjectFile &File) {
+  return *std::ranges::find(AllTypes, File.getArch(),
+                            &RelocationTypes::Architecture);
+}
+
 Fixup elfFixup(const ObjectFile &File, const RelocationRef &Relocation) {
   int64_t Addend =
       expectedToOptional(ELFRelocationRef(Relocation).getAddend()).value_or(0);
-  auto Is = [&](uint64_t OnX86, uint64_t OnAArch64) {
-    return Relocation.getType() ==
-           (File.getArch() == Triple::x86_64 ? OnX86 : OnAArch64);
-  };
-  if (Is(ELF::R_X86_64_PC32, ELF::R_AARCH64_PREL32) ||
-      Is(ELF::R_X86_64_PLT32, ELF::R_AARCH64_PLT32))
+  if (is_contained(typesOf(File).ELFRelative32, Relocation.getType()))
     return {4, true, Addend};
-  if (Is(ELF::R_X86_64_64, ELF::R_AARCH64_ABS64) ||
-      Is(ELF::R_X86_64_RELATIVE, ELF::R_AARCH64_RELATIVE))
+  if (is_contained(typesOf(File).ELFAbsolute64, Relocation.getType()))
     return {8, false, Addend};
   return {};
 }
 
 Fixup coffFixup(const ObjectFile &File, const RelocationRef &Relocation) {
-  uint64_t Relative = COFF::IMAGE_REL_ARM64_REL32;
-  if (File.getArch() == Triple::x86_64)
-    Relative = COFF::IMAGE_REL_AMD64_REL32;
   // COFF measures from the end of the field.
-  return Relocation.getType() == Relative ? Fixup{4, true, -4} : Fixup{};
+  return Relocation.getType() == typesOf(File).COFFRelative32
+             ? Fixup{4, true, -4}
+             : Fixup{};
 }
 
 /// Mach-O writes a difference as two relocations of one field.
 Fixup machOFixup(const MachOObjectFile &File, const RelocationRef &Relocation) {
   unsigned Bytes = 1U << File.getAnyRelocationLength(
                        File.getRelocation(Relocation.getRawDataRefImpl()));
-  uint64_t Subtractor = File.getArch() == Triple::x86_64
-                            ? MachO::X86_64_RELOC_SUBTRACTOR
-                            : MachO::ARM64_RELOC_SUBTRACTOR;
-  static_assert(MachO::X86_64_RELOC_UNSIGNED == MachO::ARM64_RELOC_UNSIGNED);
-  if (Relocation.getType() == Subtractor)
+  if (Relocation.getType() == typesOf(File).MachOSubtractor)
     return {Bytes, false, 0, -1};
-  return Relocation.getType() == MachO::X86_64_RELOC_UNSIGNED ? Fixup{Bytes}
-                                                              : Fixup{};
+  return Relocation.getType() == typesOf(File).MachOUnsigned ? Fixup{Bytes}
+                                                             : Fixup{};
 }
 
 /// The entry with the highest key that is at most \p Address.
@@ -70,10 +90,13 @@ template <typename MapT> auto atOrBelow(MapT &Map, uint64_t Address) {
 } // namespace
 
 Expected<Image> Image::load(const ObjectFile &File) {
-  if (File.getArch() != Triple::x86_64 && File.getArch() != Triple::aarch64)
+  const frametable::Target *Target =
+      frametable::findTarget(Triple::getArchTypeName(File.getArch()));
+  if (!Target)
     return createStringError("unsupported format '" + File.getFileFormatName() +
-                             "': frametables are for x86-64 and AArch64");
-  Image Result(File);
+                             "': frametables are for " +
+                             frametable::listTargets());
+  Image Result(File, *Target);
   for (auto Step :
        {&Image::loadSections, &Image::loadSymbols, &Image::applyRelocations})
     if (Error Failure = (Result.*Step)())

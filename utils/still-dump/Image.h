@@ -4,6 +4,8 @@
 #ifndef STILLPOINT_UTILS_STILL_DUMP_IMAGE_H
 #define STILLPOINT_UTILS_STILL_DUMP_IMAGE_H
 
+#include "frametable/Frametable.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Object/ObjectFile.h"
 
@@ -28,6 +30,7 @@ public:
   static llvm::Expected<Image> load(const llvm::object::ObjectFile &File);
 
   const llvm::object::ObjectFile &file() const { return File; }
+  const frametable::Target &target() const { return Target; }
   const std::map<uint64_t, Section> &sections() const { return Sections; }
   const std::multimap<uint64_t, Symbol> &symbols() const { return Symbols; }
 
@@ -38,7 +41,8 @@ public:
   std::string nameOf(uint64_t Address) const;
 
 private:
-  explicit Image(const llvm::object::ObjectFile &File) : File(File) {}
+  Image(const llvm::object::ObjectFile &File, const frametable::Target &Target)
+      : File(File), Target(Target) {}
 
   llvm::Error loadSections();
   llvm::Error loadSymbols();
@@ -48,6 +52,7 @@ private:
   uint64_t symbolAddress(const llvm::object::RelocationRef &Relocation) const;
 
   const llvm::object::ObjectFile &File;
+  const frametable::Target &Target;
   /// Those with contents, by address.
   std::map<uint64_t, Section> Sections;
   std::multimap<uint64_t, Symbol> Symbols;

@@ -71,9 +71,7 @@ Error readIndex(const Image &Memory, const Image::Section &Index, Table &Into) {
 Expected<Table> readTable(const Image &Memory) {
   Table Result;
   Result.Format = Memory.file().getFileFormatName();
-  Result.Registers = Memory.file().getArch() == Triple::x86_64
-                         ? frametable::X86Registers
-                         : frametable::AArch64Registers;
+  Result.Registers = Memory.target().Registers;
   for (const auto &[_, S] : Memory.sections()) {
     if (isSection(Memory, S.Name, frametable::RecordSection))
       Result.RecordBytes += S.Bytes.size();

@@ -13,7 +13,7 @@ namespace {
 
 std::vector<std::string> pluginOptions(const Options &Request) {
   std::vector<std::string> Result;
-  if (Request.Roots != RootModes.front())
+  if (Request.Roots != contract::RootModes.front().Name)
     Result.push_back("-stillpoint-roots=" + Request.Roots);
   if (Request.Links && !Request.SharedRuntime && !Request.LTO)
     Result.emplace_back("-stillpoint-static-runtime");
@@ -55,38 +55,35 @@ void addLinkerFlags(Command &Clang, const Toolchain &Tools,
     Clang.emplace_back("-Wl,--lto-O1");
 }
 
-/// The ML library has a `main`, which would hide that another program lacks
-/// one.
-bool isFromML(const Argument &A) {
-  return A.isInput(".ml") ||
-         (A.IsInput &&
-          (A.Text == "-" || StringRef(readFile(A.Text)).contains("ml_main")));
-}
-
 Error addLibraries(Command &Clang, const Toolchain &Tools,
                    const Options &Request) {
-  SmallVector<StringRef> Names;
-  if (any_of(Request.Arguments, isFromML))
-    Names.push_back("libstillpoint_ml.a");
-  if (!Request.Runtime.empty())
-    Clang.push_back(Request.Runtime);
-  else if (Request.TablesOnly)
-    Names.push_back("libstillpoint_walker.a");
-  else if (Request.Roots == "conservative")
-    Names.push_back("libstillpoint_conservative.a");
+  const bool UsesBoehm =
+      Request.rootMode().Finder == contract::RootFinder::Boehm;
+  StringRef Name = "libstillpoint.a";
+  if (Request.TablesOnly)
+    Name = "libstillpoint_walker.a";
+  else if (UsesBoehm)
+    Name = "libstillpoint_conservative.a";
+  else if (Request.SharedRuntime)
+    Name = "libstillpoint.so";
+  Expected<std::string> Runtime = Request.Runtime.empty()
+                                      ? Tools.library(Request.Target, Name)
+                                      : Request.Runtime;
+  if (!Runtime)
+    return Runtime.takeError();
+  // Any object may have come from ML, and the linker takes only what is used.
+  if (Expected<std::string> ML =
+          Tools.library(Request.Target, "libstillpoint_ml.a"))
+    Clang.push_back(*ML);
+  else if (Request.hasInput(".ml"))
+    return ML.takeError();
   else
-    Names.push_back(Request.SharedRuntime ? "libstillpoint.so"
-                                          : "libstillpoint.a");
-  for (StringRef Name : Names) {
-    Expected<std::string> Path = Tools.library(Request.Target, Name);
-    if (!Path)
-      return Path.takeError();
-    Clang.push_back(*Path);
-  }
+    consumeError(ML.takeError());
+  Clang.push_back(*Runtime);
   if (Request.SharedRuntime)
     append_values(Clang, "-Xlinker",
                   "-rpath=" + Tools.libraryDirectory(Request.Target));
-  if (Request.Roots == "conservative")
+  if (UsesBoehm)
     Clang.emplace_back("-lgc");
   if (Request.Target.isOSWindows())
     append_values(Clang, "-static", "-lstdc++", "-lsynchronization");

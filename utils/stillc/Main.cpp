@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
@@ -30,9 +31,8 @@ Each FILE is LLVM IR (.ll, .bc), C (.c), C++ (.cpp), ML (.ml) or an object
   -v                    print the commands that do the same without stillc
   --target=TRIPLE       aarch64-linux-gnu, x86_64-w64-windows-gnu, ...
                         (default: the IR's own triple, or else this machine)
-  --roots=MODE          stackmap (default), stackmap-spill, shadow, gcroot or
-                        conservative
-  --tables-only         emit frametables for a collector of your own
+  --roots=MODE          how roots are found; the first is the default
+{0}  --tables-only         emit frametables for a collector of your own
   --table-format=ocaml  emit them as OCaml 5.3 does
   --shared-runtime      link libstillpoint.so, to load managed libraries
   --runtime=FILE        link FILE as the runtime
@@ -41,11 +41,18 @@ Each FILE is LLVM IR (.ll, .bc), C (.c), C++ (.cpp), ML (.ml) or an object
 Any other option goes to clang. STILLPOINT_CLANG names the clang to run.
 )";
 
+static void printUsage() {
+  std::string Modes;
+  for (const auto &Mode : stillpoint::contract::RootModes)
+    Modes += formatv("      {0,-18}{1}\n", Mode.Name, Mode.Description);
+  outs() << formatv(Usage.data(), Modes);
+}
+
 static Error runDriver(const char *Argv0, ArrayRef<StringRef> Words) {
   bool Compares = !Words.empty() && Words.front() == "compare";
   if (!Compares &&
       (is_contained(Words, "--help") || is_contained(Words, "-h"))) {
-    outs() << Usage;
+    printUsage();
     return Error::success();
   }
   if (!Compares && is_contained(Words, "--version")) {

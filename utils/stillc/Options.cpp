@@ -1,5 +1,6 @@
 #include "Options.h"
 #include "System.h"
+#include "frametable/Frametable.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -99,13 +100,12 @@ Error checkInput(StringRef Path, const Options &Result) {
 }
 
 Error checkOptions(const Options &Result) {
-  if (!is_contained(RootModes, Result.Roots))
+  if (!contract::findRootMode(Result.Roots))
     return failure("unknown mode '--roots=" + Result.Roots + "': choose from " +
-                   join(RootModes, ", "));
-  if (Result.Target.getArch() != Triple::x86_64 &&
-      Result.Target.getArch() != Triple::aarch64)
+                   join(rootModeNames(), ", "));
+  if (!frametable::findTarget(Triple::getArchTypeName(Result.Target.getArch())))
     return failure("unsupported target '" + Result.Target.str() +
-                   "': Stillpoint supports x86-64 and AArch64");
+                   "': Stillpoint supports " + frametable::listTargets());
   if (Result.Target.isOSWindows() && Result.LTO)
     return failure("-flto is not available for Windows, whose linker cannot "
                    "load the plugin");
@@ -127,6 +127,14 @@ Error checkOptions(const Options &Result) {
 }
 
 } // namespace
+
+std::vector<std::string> rootModeNames() {
+  std::vector<std::string> Names;
+  Names.reserve(contract::RootModes.size());
+  for (const contract::RootMode &Mode : contract::RootModes)
+    Names.emplace_back(Mode.Name);
+  return Names;
+}
 
 bool takesValue(StringRef Word) {
   return is_contained(

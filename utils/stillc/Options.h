@@ -2,19 +2,16 @@
 #ifndef STILLPOINT_UTILS_STILLC_OPTIONS_H
 #define STILLPOINT_UTILS_STILLC_OPTIONS_H
 
+#include <stillpoint/abi/RootMode.h>
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/TargetParser/Triple.h"
 
-#include <array>
 #include <string>
 #include <vector>
 
 namespace stillpoint::driver {
-
-/// The default comes first.
-inline constexpr std::array<llvm::StringLiteral, 5> RootModes = {
-    "stackmap", "stackmap-spill", "shadow", "gcroot", "conservative"};
 
 /// An input file, or a word for clang. Their order matters to the linker.
 struct Argument {
@@ -30,7 +27,7 @@ struct Options {
   std::vector<Argument> Arguments;
   std::string Output;
   std::string Optimization = "-O2";
-  std::string Roots = RootModes.front().str();
+  std::string Roots{contract::RootModes.front().Name};
   std::string TableFormat;
   /// Replaces the bundled runtime library.
   std::string Runtime;
@@ -45,8 +42,15 @@ struct Options {
   bool TablesOnly = false;
   bool Verbose = false;
 
+  /// The row for Roots, which parseOptions has checked.
+  const contract::RootMode &rootMode() const {
+    return *contract::findRootMode(Roots);
+  }
   bool hasInput(llvm::StringRef Extension) const;
 };
+
+/// The default comes first.
+std::vector<std::string> rootModeNames();
 
 /// Whether the word after clang's option \p Word is its value.
 bool takesValue(llvm::StringRef Word);

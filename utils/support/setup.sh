@@ -8,7 +8,7 @@ export STILLPOINT_OCAML_PREFIX=${STILLPOINT_OCAML_PREFIX:-$root/.cache/ocaml}
 
 build_packages=(cmake ninja-build g++ llvm-22-dev clang-22 lld-22)
 test_packages=(llvm-22-tools libclang-rt-22-dev libgtest-dev libgc-dev python3
-  spin gdb git pkg-config dpkg-dev file chromium)
+  spin gdb git pkg-config dpkg-dev file nodejs node-jsdom)
 # Without its preloader, about one start of Wine in 2,000 finds the address of
 # Windows' shared page taken, and exits.
 cross_packages=(g++-aarch64-linux-gnu qemu-user g++-mingw-w64-x86-64-posix

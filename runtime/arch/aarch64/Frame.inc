@@ -1,3 +1,16 @@
+  .set FeatureProperty, 0xc0000000 // GNU_PROPERTY_AARCH64_FEATURE_1_AND
+  .set BranchProtection, 1 | 2     // BTI and PAC
+  .set ShadowStack, 4              // GCS
+
+// These are `bti jc` and `bti c`, as every assembler takes them.
+.macro landing_pad jumped_to
+  .if \jumped_to
+  hint #38
+  .else
+  hint #34
+  .endif
+.endm
+
 // A stub's frame, from the stack pointer up: a frame record, a CallState with
 // its registers as the frametable numbers them, and vector registers.
   .set ReturnAddress, 16

@@ -1,3 +1,11 @@
+  .set FeatureProperty, 0xc0000002 // GNU_PROPERTY_X86_FEATURE_1_AND
+  .set BranchProtection, 1         // IBT
+  .set ShadowStack, 2              // SHSTK
+
+.macro landing_pad jumped_to
+  endbr64
+.endm
+
 // Registers are listed as the frametable numbers them.
 #ifdef _WIN32
 #define CALLEE_SAVED rbx, r14, r15, r12, r13, rbp, rdi, rsi

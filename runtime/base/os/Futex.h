@@ -20,15 +20,6 @@ void futexWakeAll(FutexWord &Word);
 /// Forgets the waiters that a fork left behind.
 void resetFutexesAfterFork();
 
-/// One step of a spin loop.
-inline void relax() {
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#else
-  __asm__ volatile("isb");
-#endif
-}
-
 } // namespace stillpoint::os
 
 #endif

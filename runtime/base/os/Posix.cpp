@@ -1,10 +1,10 @@
 // The OS layer for Linux, and where nothing better exists for any POSIX system.
+#include "arch/Processor.h"
 #include "base/os/ControlGroup.h"
 #include "base/os/System.h"
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cerrno>
 #include <climits>
 #include <csetjmp>
@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include <dlfcn.h>
@@ -27,6 +29,7 @@
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <unwind.h>
 #else
 extern char **environ;
 #endif
@@ -208,27 +211,8 @@ uintptr_t jumpTarget(const void *JumpBuffer) {
   // whose stack pointer we know, gives away.
   jmp_buf Known;
   _setjmp(Known);
-  uintptr_t StackPointer = 0;
-#ifdef __x86_64__
-  __asm__ volatile("mov %%rsp, %0" : "=r"(StackPointer));
-#else
-  __asm__ volatile("mov %0, sp" : "=r"(StackPointer));
-#endif
-  auto Hidden = [](const void *Buffer) {
-    const auto *Words = static_cast<const uintptr_t *>(Buffer);
-#if defined(__APPLE__) && defined(__x86_64__)
-    return Words[2];
-#elif defined(__APPLE__)
-    return Words[12];
-#elif defined(__x86_64__) && defined(__GLIBC__)
-    return std::rotr(Words[6], 17);
-#elif defined(__x86_64__)
-    return Words[6];
-#else
-    return Words[13];
-#endif
-  };
-  return Hidden(JumpBuffer) ^ Hidden(&Known) ^ StackPointer;
+  return arch::jumpBufferStackWord(JumpBuffer) ^
+         arch::jumpBufferStackWord(&Known) ^ arch::stackPointer();
 }
 
 #ifdef __GLIBC__
@@ -353,7 +337,48 @@ std::optional<CodeOrigin> codeOrigin(uintptr_t Address) {
   return CodeOrigin{File, Address - Object->l_addr};
 }
 
+/// Whether the nearer of the two on the calling thread's stack is exit, and not
+/// dlclose. The loader runs a library's destructors alike for both. A handler
+/// from atexit cannot tell, since it runs after those destructors if the
+/// library's own constructor has registered it.
+static bool isCalledByExit() {
+  bool Exiting = false;
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *Result) {
+        Dl_info Info{};
+        dladdr(reinterpret_cast<void *>(_Unwind_GetIP(Frame) - 1), &Info);
+        const std::string_view Name = Info.dli_sname ? Info.dli_sname : "";
+        *static_cast<bool *>(Result) = Name == "exit";
+        return Name == "exit" || Name == "dlclose" ? _URC_END_OF_STACK
+                                                   : _URC_NO_REASON;
+      },
+      &Exiting);
+  return Exiting;
+}
+
+bool outlivesDestructors(const void *Address) {
+  struct Search {
+    uintptr_t Address;
+    unsigned ImagesBefore;
+  } For{reinterpret_cast<uintptr_t>(Address), 0};
+  const int IsInImage = dl_iterate_phdr(
+      [](dl_phdr_info *Image, size_t, void *Erased) {
+        auto &For = *static_cast<Search *>(Erased);
+        for (const auto &Part : std::span(Image->dlpi_phdr, Image->dlpi_phnum))
+          if (Part.p_type == PT_LOAD &&
+              For.Address - Image->dlpi_addr - Part.p_vaddr < Part.p_memsz)
+            return 1;
+        ++For.ImagesBefore;
+        return 0;
+      },
+      &For);
+  // The executable comes first.
+  return IsInImage != 0 && (For.ImagesBefore == 0 || isCalledByExit());
+}
+
 #else
+
+bool outlivesDestructors(const void *) { return false; }
 
 void adviseHugePages(void *, size_t, bool) {}
 

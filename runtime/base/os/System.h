@@ -139,6 +139,11 @@ struct CodeOrigin {
 };
 std::optional<CodeOrigin> codeOrigin(uintptr_t Address);
 
+/// For a destructor of the code or data at \p Address: whether that memory
+/// stays mapped afterwards, because the process is exiting and not unloading
+/// it.
+bool outlivesDestructors(const void *Address);
+
 /// What a program on the search path prints, if it runs and prints anything.
 std::optional<std::string> outputOf(const std::vector<std::string> &Command);
 

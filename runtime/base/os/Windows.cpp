@@ -187,6 +187,12 @@ void beginJumpWatch(JumpWatch & /*Watch*/, void (* /*Skipped*/)(void *),
 void endJumpWatch(JumpWatch & /*Watch*/) {}
 void *exchangeJumpWatches(void * /*Next*/) { return nullptr; }
 
+// The runtime is linked into each image that has managed code, and goes with
+// it.
+bool outlivesDestructors(const void *Address) {
+  return codeOrigin(reinterpret_cast<uintptr_t>(Address)).has_value();
+}
+
 std::optional<CodeOrigin> codeOrigin(uintptr_t Address) {
   HMODULE Image = nullptr;
   if (!GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS |

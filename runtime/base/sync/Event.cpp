@@ -1,5 +1,6 @@
 #include "base/sync/Event.h"
 
+#include "arch/Processor.h"
 #include "base/os/System.h"
 
 #include <thread>
@@ -49,7 +50,7 @@ bool Event::spin(Condition Done) {
     for (unsigned I = 0; I < SpinsPerClockRead; ++I) {
       if (Done())
         return true;
-      os::relax();
+      arch::relax();
     }
     uint64_t Now = os::nanoseconds();
     if (Deadline == 0)

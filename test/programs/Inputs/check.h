@@ -54,7 +54,23 @@ OPAQUE int unknown(int number) {
   return hidden;
 }
 
+static const char *wanted_case;
+static int found_case;
+
+static inline int is_wanted(const char *name, const char *argument) {
+  wanted_case = argument;
+  if (argument && strcmp(argument, name) != 0)
+    return 0;
+  return found_case = 1;
+}
+
+/* A misspelt name would otherwise run nothing, and pass. */
+__attribute__((destructor)) static void expect_a_case(void) {
+  if (wanted_case && !found_case)
+    fail(__FILE__, __LINE__, "the argument names a case");
+}
+
 #define CASE(name)                                                             \
-  ((argc < 2 || strcmp(argv[1], #name) == 0) ? name() : (void)0)
+  (is_wanted(#name, argc < 2 ? NULL : argv[1]) ? name() : (void)0)
 
 #endif

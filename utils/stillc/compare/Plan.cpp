@@ -124,7 +124,7 @@ Other options before FILE go to the compiler.
 
 Expected<Plan> parsePlan(ArrayRef<StringRef> Words) {
   Plan Result;
-  Result.Modes.assign(RootModes.begin(), RootModes.end());
+  Result.Modes = rootModeNames();
   if (sys::fs::is_regular_file("/dev/stdin"))
     Result.Input = "/dev/stdin";
   bool HasSeparator = is_contained(Words, "--");

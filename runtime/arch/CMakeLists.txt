@@ -1,5 +1,0 @@
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  target_sources(stillpoint_objects PRIVATE aarch64/Stubs.S)
-else()
-  target_sources(stillpoint_objects PRIVATE x86_64/Stubs.S)
-endif()

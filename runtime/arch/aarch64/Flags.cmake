@@ -1,0 +1,1 @@
+set(STILLPOINT_PROTECTION_FLAGS -mbranch-protection=standard)

@@ -1,2 +1,0 @@
-target_sources(stillpoint_objects PRIVATE
-  Candidates.cpp Heap.cpp Lookup.cpp Nursery.cpp OldSpace.cpp)

@@ -1,2 +1,0 @@
-target_sources(stillpoint_objects PRIVATE
-  Handles.cpp Roots.cpp)

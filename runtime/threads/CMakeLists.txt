@@ -1,2 +1,0 @@
-target_sources(stillpoint_objects PRIVATE
-  Background.cpp Phase.cpp Spawn.cpp Thread.cpp Transitions.cpp World.cpp)
