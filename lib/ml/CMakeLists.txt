@@ -10,12 +10,16 @@ foreach(source IN LISTS library)
 endforeach()
 file(CONFIGURE OUTPUT Library.inc CONTENT "@cases@" @ONLY)
 
-add_library(stillpoint_mlc STATIC
-  Context.cpp Lexer.cpp Parser.cpp Format.cpp
-  Types.cpp TypeStructures.cpp TypeDefinitions.cpp TypeExpressions.cpp
-  Library.cpp
-  Core.cpp Lower.cpp Match.cpp Externals.cpp Structural.cpp
-  Specialize.cpp Unpack.cpp TailCons.cpp Layout.cpp
-  Emit.cpp EmitData.cpp EmitPrimitives.cpp Compile.cpp)
-target_include_directories(stillpoint_mlc PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(stillpoint_mlc PUBLIC stillpoint_llvm LLVM)
+# The stages, lowest first. Each may use only those before it, and names their
+# headers from here: "syntax/Lexer.h". Programs link stdlib, which uses none.
+set(stages syntax types lower emit)
+foreach(stage ${stages})
+  file(GLOB ${stage}_sources CONFIGURE_DEPENDS ${stage}/*.cpp)
+endforeach()
+add_layers(ml LAYERS ${stages} LIBRARIES stillpoint_llvm LLVM)
+target_include_directories(ml-types PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+list(TRANSFORM stages PREPEND ml-)
+add_library(stillpoint_mlc STATIC Compile.cpp)
+target_link_libraries(stillpoint_mlc PUBLIC stillpoint_llvm LLVM PRIVATE ${stages})
+add_dependencies(stillpoint_mlc ml-layers)

@@ -1,12 +1,14 @@
-#include "ml/Emit.h"
-#include "ml/Lower.h"
+#include "ml/Compile.h"
+
+#include "emit/Emit.h"
+#include "lower/Lower.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/thread.h"
 
-namespace still::ml {
+namespace stillpoint::ml {
 
 /// Enough for every stage at the limits in Context.h. Few of its pages are
 /// used.
@@ -30,7 +32,7 @@ static void runStages(Context &C, StringRef Text, llvm::Module &M,
     return;
   core::unpackTuples(Types, P);
   core::rewriteTailCons(Types, P);
-  core::Emitter(Types, P, M, Opts).run();
+  core::Emitter(Types, P, M, Opts.DebugInfo).run();
 
   // Only an `external` whose type is wrong can get this far and fail.
   std::string Faults;
@@ -52,4 +54,4 @@ compile(llvm::MemoryBufferRef Source, llvm::LLVMContext &IRContext,
   return M;
 }
 
-} // namespace still::ml
+} // namespace stillpoint::ml

@@ -9,8 +9,8 @@
 //   TailCons        recursion under a constructor becomes a loop
 //   Layout          what each type is in registers and in the heap
 //   Emit            LLVM IR, through Stillpoint's public contract
-#ifndef STILLPOINT_ML_COMPILE_H
-#define STILLPOINT_ML_COMPILE_H
+#ifndef STILLPOINT_LIB_ML_COMPILE_H
+#define STILLPOINT_LIB_ML_COMPILE_H
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBufferRef.h"
@@ -20,7 +20,7 @@ class LLVMContext;
 class Module;
 } // namespace llvm
 
-namespace still::ml {
+namespace stillpoint::ml {
 
 struct Options {
   bool DebugInfo = false;
@@ -33,6 +33,6 @@ llvm::Expected<std::unique_ptr<llvm::Module>>
 compile(llvm::MemoryBufferRef Source, llvm::LLVMContext &Context,
         const Options &Opts);
 
-} // namespace still::ml
+} // namespace stillpoint::ml
 
 #endif

@@ -17,8 +17,7 @@ Error translateML(StringRef Source, StringRef Output, bool AsText,
   if (!Text)
     return createFileError(Source, Text.getError());
   LLVMContext Context;
-  auto Result =
-      still::ml::compile(**Text, Context, {.DebugInfo = Request.Debug});
+  auto Result = ml::compile(**Text, Context, {.DebugInfo = Request.Debug});
   if (!Result) {
     errs() << StringRef(toString(Result.takeError())).rtrim('\n') << '\n';
     return reportedFailure();

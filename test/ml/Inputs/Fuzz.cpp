@@ -10,7 +10,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const char *Text, size_t Size) {
   llvm::LLVMContext Context;
   llvm::StringRef Source(Text, Size);
-  auto Result = still::ml::compile({Source, "fuzz.ml"}, Context, {});
+  auto Result = stillpoint::ml::compile({Source, "fuzz.ml"}, Context, {});
   // Invalid IR is the compiler's fault, unless an external brought it about.
   if (llvm::StringRef(llvm::toString(Result.takeError()))
           .contains("an external has the wrong type") &&
