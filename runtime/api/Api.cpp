@@ -1,111 +1,104 @@
 // The parts of <stillpoint/runtime.h> that allocate nothing.
+#include "barrier/Barrier.h"
 #include "collector/Collector.h"
 #include "heap/Lookup.h"
 
-#include <stillpoint/abi/Header.h>
-
 using namespace stillpoint;
-using namespace stillpoint::heap;
+using namespace stillpoint::gc;
 
 namespace {
 
-/// A field of an ephemeron, whose key the present marking must then keep.
-StillRef readEphemeron(StillRef Start, size_t Field) {
+/// Reads a field of an ephemeron, whose key the present marking must then keep.
+StillRef readEphemeron(StillRef Start, Slot (*FieldOf)(Object)) {
   RuntimeScope Running;
-  const Word *Ephemeron = objectStartingAt(Start);
+  const Object Ephemeron = Object::startingAt(Start);
   if (awaitsClearing(Ephemeron))
     return nullptr;
-  if (IsMarking)
-    keepInSnapshot(Ephemeron[EphemeronKey]);
-  return Running.result(wordAt(Ephemeron[Field]));
+  if (isMarking())
+    keepInSnapshot(keyOf(Ephemeron).load());
+  return Running.result(FieldOf(Ephemeron).load().pointer());
 }
 
 } // namespace
 
 uint64_t still_tag(StillRef Start) {
-  return Header::of(objectStartingAt(Start)).tag();
+  return Object::startingAt(Start).header().tag();
 }
 
 uint64_t still_ref_count(StillRef Start) {
-  return contract::Header(*objectStartingAt(Start)).refCount();
+  return Object::startingAt(Start).header().refCount();
 }
 
 uint64_t still_size(StillRef Start) {
-  return (objectWords(objectStartingAt(Start)) - 1) * WordBytes;
+  return fieldsOf(Object::startingAt(Start)).size() * WordBytes;
 }
 
 uint64_t still_identity_hash(StillRef Start) {
   RuntimeScope Running;
-  Word *Object = objectStartingAt(Start);
+  const Object Obj = Object::startingAt(Start);
   // A static object may be read-only, or have no header at all.
-  if (theHeap().kinds().at(Object) == BlockKind::Free)
-    return hashOfPlace(Object);
-  const Header H = Header::of(Object);
+  if (theHeap().kinds().at(Obj) == BlockKind::Free)
+    return hashOfPlace(Obj);
+  const Header H = Obj.header();
   if (H.has(Header::HashStored))
-    return Object[declaredWords(Object, H)];
+    return storedHash(Obj, H);
   if (!H.has(Header::Hashed))
-    __atomic_fetch_or(Object, Header::Hashed, __ATOMIC_RELAXED);
-  return hashOfPlace(Object);
+    Obj.addFlag(Header::Hashed);
+  return hashOfPlace(Obj);
 }
 
 void still_collect() {
   RuntimeScope Running;
-  TheCollector->collect(Collector::Request::Full);
+  theCollector().collect(Collector::Request::Full);
 }
 
 void still_collect_minor() {
   RuntimeScope Running;
-  TheCollector->collect(Collector::Request::Minor);
+  theCollector().collect(Collector::Request::Minor);
 }
 
 void still_pause_collection() {
   RuntimeScope Running;
-  TheCollector->PausedCount.fetch_add(1);
+  theCollector().suspend();
 }
 
 void still_resume_collection() {
   RuntimeScope Running;
-  if (TheCollector->PausedCount.fetch_sub(1) <= 0)
+  if (!theCollector().resume())
     fatal("still_resume_collection: collection is not paused");
 }
 
 void still_account_native(int64_t Bytes) {
   RuntimeScope Running;
-  Collector &C = *TheCollector;
-  C.Major.NativeBytes.fetch_add(Bytes, std::memory_order_relaxed);
-  if (Bytes <= 0)
-    return;
-  C.BytesBesideNursery.fetch_add(Bytes, std::memory_order_relaxed);
-  if (!C.Young.spend(Bytes))
-    C.collect(Collector::Request::Paced);
+  theCollector().accountNative(Bytes);
 }
 
 StillRef still_ephemeron_key(StillRef Ephemeron) {
-  return readEphemeron(Ephemeron, EphemeronKey);
+  return readEphemeron(Ephemeron, keyOf);
 }
 
 StillRef still_ephemeron_value(StillRef Ephemeron) {
-  return readEphemeron(Ephemeron, EphemeronValue);
+  return readEphemeron(Ephemeron, valueOf);
 }
 
-void still_add_finalizer(StillRef Object, StillFinalizer Finalizer,
+void still_add_finalizer(StillRef Subject, StillFinalizer Finalizer,
                          StillRef Data) {
   RuntimeScope Running;
-  TheCollector->Final.add(Object, Finalizer, Data);
+  theCollector().finalizers().add(Value::of(Subject), Finalizer,
+                                  Value::of(Data));
 }
 
 void still_run_finalizers() {
   RuntimeScope Running;
-  TheCollector->Final.runDue();
+  theCollector().finalizers().runDue();
 }
 
 void still_finalize_on_demand() {
   RuntimeScope Running;
-  TheCollector->Final.runOnDemand();
+  theCollector().finalizers().runOnDemand();
 }
 
 void still_get_stats(StillStats *Stats) {
   RuntimeScope Running;
-  *Stats = TheCollector->Figures.read();
-  Stats->native_bytes = std::max<int64_t>(TheCollector->Major.NativeBytes, 0);
+  *Stats = theCollector().statistics();
 }

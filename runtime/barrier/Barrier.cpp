@@ -14,14 +14,15 @@
 // only spares its next store the slow path. So a log that is filling up leaves
 // most of those out, and takes just the overwritten value if marking has yet to
 // see it.
+#include "barrier/Barrier.h"
+
+#include "barrier/Mutator.h"
 #include "heap/Lookup.h"
-#include "threads/Thread.h"
-#include "trace/Marker.h"
 
 #include <stillpoint/native.h>
 
 namespace stillpoint {
-namespace heap {
+namespace gc {
 namespace {
 
 /// A selective log still takes one store in so many, to find the hot words.
@@ -50,88 +51,86 @@ void setLogged(size_t Bit, uint64_t Mask) {
   __atomic_store_n(Cell, loadRelaxed(Cell) | Mask, __ATOMIC_RELEASE);
 }
 
-void logWords(Word *Begin, Word *End) {
+void logWords(SlotRange Range) {
   const Heap &H = theHeap();
   bool IsNew = false;
-  Bitmap::forEachCell(bitOf(Begin), bitOf(End), [&](size_t Bit, uint64_t Mask) {
-    if ((Mask & ~loadRelaxed(H.Untyped.cell(Bit))) == 0)
-      return;
-    IsNew = true;
-    if (IsMarking)
-      for (uint64_t Left = Mask & ~loadRelaxed(H.Logged.cell(Bit)); Left != 0;
-           Left &= Left - 1)
-        if (Word Value = loadRacing(wordOfBit(Bit + std::countr_zero(Left))))
-          keepInSnapshot(Value);
-    setLogged(Bit, Mask);
-    // The marker must see this before it sees any of the new bytes.
-    __atomic_fetch_or(H.Untyped.cell(Bit), Mask, __ATOMIC_SEQ_CST);
-  });
+  Bitmap::forEachCell(
+      bitOf(Range.Begin), bitOf(Range.End), [&](size_t Bit, uint64_t Mask) {
+        if ((Mask & ~loadRelaxed(H.Untyped.cell(Bit))) == 0)
+          return;
+        IsNew = true;
+        if (isMarking())
+          for (uint64_t Left = Mask & ~loadRelaxed(H.Logged.cell(Bit));
+               Left != 0; Left &= Left - 1)
+            if (Word Bits = loadRacing(wordOfBit(Bit + std::countr_zero(Left))))
+              keepInSnapshot(Value(Bits));
+        setLogged(Bit, Mask);
+        // The marker must see this before it sees any of the new bytes.
+        __atomic_fetch_or(H.Untyped.cell(Bit), Mask, __ATOMIC_SEQ_CST);
+      });
   if (!IsNew)
     return;
-  Mutator &Self = *Thread::current().mutator();
+  Mutator &Self = Mutator::current();
   WriteLog &Log = Self.Log;
-  if (!Log.Ranges.empty() && std::to_address(Log.Ranges.back().end()) == Begin)
-    Log.Ranges.back() = {Log.Ranges.back().data(), End};
+  if (!Log.Ranges.empty() && Log.Ranges.back().End == Range.Begin)
+    Log.Ranges.back().End = Range.End;
   else
-    appendToLog(Log.Ranges, {Begin, End});
-  addWeight(Self, 1 + ((End - Begin) / RangeWordsPerSlot));
+    appendToLog(Log.Ranges, Range);
+  addWeight(Self, 1 + (Range.size() / RangeWordsPerSlot));
 }
 
 /// Logs ahead of a loop that is filling a large object.
-[[gnu::noinline]] bool logRun(Mutator &Self, Word *Slot) {
-  const Heap &H = theHeap();
-  if (H.kinds().at(Slot) != BlockKind::Large)
+[[gnu::noinline]] bool logRun(Mutator &Self, Slot Target) {
+  if (theHeap().kinds().at(Target) != BlockKind::Large)
     return false;
-  const size_t Head = H.blockOf(Slot).Head;
-  Word *End =
-      std::min(Slot + RunAheadWords, largeObjectAt(Head) + H.block(Head).Words);
-  logWords(Slot, End);
+  const Slot End =
+      std::min(Target + RunAheadWords, fieldsOf(largeObjectAround(Target)).End);
+  logWords({Target, End});
   Self.AfterLastLogged = End;
   return true;
 }
 
-[[gnu::noinline]] void logSlot(Mutator &Self, Word *Slot, bool IsInRun) {
-  if (IsInRun && logRun(Self, Slot)) [[unlikely]]
+[[gnu::noinline]] void logSlot(Mutator &Self, Slot Target, bool IsInRun) {
+  if (IsInRun && logRun(Self, Target)) [[unlikely]]
     return;
-  if (IsMarking)
-    keepInSnapshot(loadRacing(Slot));
-  setLogged(bitOf(Slot), Bitmap::maskOf(bitOf(Slot)));
-  appendToLog(Self.Log.Slots, Slot);
+  if (isMarking())
+    keepInSnapshot(Target.loadRacing());
+  setLogged(bitOf(Target), Bitmap::maskOf(bitOf(Target)));
+  appendToLog(Self.Log.Slots, Target);
   addWeight(Self, 1);
 }
 
 /// Apart, so that a young or foreign range saves no registers for it.
 [[gnu::noinline]] void logOldRange(void *Address, size_t Bytes,
                                    BlockKind Kind) {
-  if (Bytes == 0 ||
-      (Kind == BlockKind::Large &&
-       !mayHoldReferences(Header::of(largeObjectAround(Address)))))
+  if (Bytes == 0 || (Kind == BlockKind::Large &&
+                     !mayHoldReferences(largeObjectAround(Address).header())))
     return;
   RuntimeScope Running;
-  logWords(owningWord(addressOf(Address) + 1),
-           owningWord(addressOf(Address) + Bytes) + 1);
+  logWords({Slot(owningWord(addressOf(Address) + 1)),
+            Slot(owningWord(addressOf(Address) + Bytes)) + 1});
 }
 
 } // namespace
 
-[[gnu::noinline]] void keepInSnapshot(Word Value) {
+[[gnu::noinline]] void keepInSnapshot(Value Held) {
+  STILL_ASSERT(isMarking(), "there is a snapshot only while marking lasts");
   const Heap &H = theHeap();
-  const Word Address = H.Values.address(Value);
+  const Word Address = H.Values.address(Held);
   // A mark is never cleared while marking lasts.
   if (!isOld(H.kinds().ofReferent(Address)) ||
       H.Marks.test(bitOf(owningWord(Address))))
     return;
-  Mutator &Self = *Thread::current().mutator();
-  std::vector<WorkPool::Packet> &Packets = Self.Log.Snapshot;
-  if (Packets.empty() || Packets.back().size() == WorkPool::PacketItems)
+  Mutator &Self = Mutator::current();
+  std::vector<MarkPacket> &Packets = Self.Log.Snapshot;
+  if (Packets.empty() || Packets.back().size() == MarkPacketItems)
     appendToLog(Packets, {});
-  appendToLog(Packets.back(), Marker::workOn(Address));
+  appendToLog(Packets.back(),
+              MarkItem(owningWord(Address), MarkItem::Unchecked));
   addWeight(Self, 1);
 }
 
-void addToLogWeight(size_t Weight) {
-  addWeight(*Thread::current().mutator(), Weight);
-}
+void addToLogWeight(size_t Weight) { addWeight(Mutator::current(), Weight); }
 
 void WriteLog::append(const WriteLog &Other) {
   Slots.insert(Slots.end(), Other.Slots.begin(), Other.Slots.end());
@@ -141,20 +140,22 @@ void WriteLog::append(const WriteLog &Other) {
 }
 
 void WriteLog::restoreLostBits() const {
+  STILL_ASSERT_STOPPED();
   const Bitmap &Logged = theHeap().Logged;
-  for (const Word *Slot : Slots)
-    Logged.set(bitOf(Slot));
-  for (std::span<Word> Range : Ranges)
-    Logged.set(bitOf(Range.data()), bitOf(Range.data()) + Range.size());
+  for (Slot Target : Slots)
+    Logged.set(bitOf(Target));
+  for (SlotRange Range : Ranges)
+    Logged.set(bitOf(Range.Begin), bitOf(Range.End));
 }
 
 void WriteLog::clear() {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   // Every log is cleared in the same pause, so whole cells can be.
-  for (const Word *Slot : Slots)
-    *H.Logged.cell(bitOf(Slot)) = 0;
-  for (std::span<Word> Range : Ranges)
-    Bitmap::forEachCell(bitOf(Range.data()), bitOf(Range.data()) + Range.size(),
+  for (Slot Target : Slots)
+    *H.Logged.cell(bitOf(Target)) = 0;
+  for (SlotRange Range : Ranges)
+    Bitmap::forEachCell(bitOf(Range.Begin), bitOf(Range.End),
                         [&](size_t Bit, uint64_t /*Mask*/) {
                           *H.Logged.cell(Bit) = *H.Untyped.cell(Bit) = 0;
                         });
@@ -165,43 +166,43 @@ void WriteLog::clear() {
   IsListed = false;
 }
 
-} // namespace heap
+} // namespace gc
 
-void logStore(void *Address, const void *Value) {
-  using namespace heap;
-  auto *Slot = static_cast<Word *>(Address);
-  Mutator &Self = *Thread::current().mutator();
-  const bool IsInRun = std::exchange(Self.AfterLastLogged, Slot + 1) == Slot;
-  const Heap &H = theHeap();
+void logStore(void *Address, const void *Stored) {
+  using namespace gc;
+  const NoSafepointScope NoSafepoint;
+  const Slot Target = Slot::at(Address);
+  Mutator &Self = Mutator::current();
+  const bool IsInRun =
+      std::exchange(Self.AfterLastLogged, Target + 1) == Target;
   if (IsInRun || Self.Log.Weight < Self.SelectiveWeight ||
-      H.kinds().ofReferent(addressOf(Value) & H.Values.addressMask()) >=
-          BlockKind::Candidate ||
+      isRemembered(theHeap().kindOfMasked(Value::of(Stored))) ||
       ++Self.StoresLeftOut % StoresPerSample == 0)
-    logSlot(Self, Slot, IsInRun);
-  else if (IsMarking)
-    keepInSnapshot(loadRacing(Slot));
+    logSlot(Self, Target, IsInRun);
+  else if (isMarking())
+    keepInSnapshot(Target.loadRacing());
 }
 
 } // namespace stillpoint
 
 using namespace stillpoint;
-using namespace stillpoint::heap;
+using namespace stillpoint::gc;
 
 void still_log_range(void *Address, uint64_t Bytes) {
   if (const BlockKind Kind = theHeap().kinds().at(Address); isOld(Kind))
     logOldRange(Address, Bytes, Kind);
 }
 
-void still_store(StillRef *Slot, StillRef Value) {
+void still_store(StillRef *Target, StillRef Stored) {
   RuntimeScope Running;
-  logIfNeeded(Slot, Value);
-  __atomic_store_n(Slot, Value, __ATOMIC_RELEASE);
+  logIfNeeded(Slot::at(Target), Value::of(Stored));
+  __atomic_store_n(Target, Stored, __ATOMIC_RELEASE);
 }
 
-StillRef still_compare_exchange(StillRef *Slot, StillRef Expected,
-                                StillRef Value) {
+StillRef still_compare_exchange(StillRef *Target, StillRef Expected,
+                                StillRef Stored) {
   RuntimeScope Running;
-  logIfNeeded(Slot, Value);
-  std::atomic_ref(*Slot).compare_exchange_strong(Expected, Value);
+  logIfNeeded(Slot::at(Target), Value::of(Stored));
+  std::atomic_ref(*Target).compare_exchange_strong(Expected, Stored);
   return Expected;
 }

@@ -3,14 +3,14 @@
 // Most are logged whole, for the next pause to look through. One so long that
 // it would lengthen that pause is looked through here instead, a piece at a
 // time, and only the pieces that concern a pause are logged.
-#include "barrier/Mutator.h"
+#include "barrier/Barrier.h"
+#include "barrier/WriteLog.h"
 #include "heap/Lookup.h"
-#include "threads/Thread.h"
 
 #include <stillpoint/native.h>
 
 using namespace stillpoint;
-using namespace stillpoint::heap;
+using namespace stillpoint::gc;
 
 namespace {
 
@@ -20,27 +20,28 @@ bool isTooLongToLog(const void *To, size_t Bytes) {
   return Bytes > BlockBytes && addressOf(To) % WordBytes == 0 &&
          Bytes / WordBytes / RangeWordsPerSlot >= heaviestLog() &&
          theHeap().kinds().at(To) == BlockKind::Large &&
-         mayHoldReferences(Header::of(largeObjectAround(To)));
+         mayHoldReferences(largeObjectAround(To).header());
 }
 
 /// Raw bits that point to a free block count, since it may become young.
 bool mayReferToMovers(const Piece &Words) {
   const KindMap Kinds = theHeap().kinds();
   const Word AddressMask = theHeap().Values.addressMask();
-  return std::ranges::any_of(Words, [&](Word Value) {
-    const BlockKind Kind = Kinds.ofReferent(Value & AddressMask);
-    return Kind == BlockKind::Free ? Kinds.covers(Value & AddressMask)
-                                   : Kind >= BlockKind::Candidate;
+  return std::ranges::any_of(Words, [&](Word Bits) {
+    const BlockKind Kind = Kinds.ofReferent(Bits & AddressMask);
+    return Kind == BlockKind::Free ? Kinds.covers(Bits & AddressMask)
+                                   : isRemembered(Kind);
   });
 }
 
 // Each word is stored whole, since the marker may be reading it.
-void storeUnlogged(Word *To, const Piece &Words) {
-  for (Word Value : Words) {
-    if (IsMarking)
-      if (const Word Before = loadRacing(To))
+void storeUnlogged(Slot To, const Piece &Words) {
+  for (Word Bits : Words) {
+    if (isMarking())
+      if (const Value Before = To.loadRacing(); !Before.isNull())
         keepInSnapshot(Before);
-    storeRelaxed(To++, Value);
+    To.storeShared(Value(Bits));
+    To = To + 1;
   }
 }
 
@@ -49,6 +50,7 @@ template <typename Function>
 [[gnu::noinline]] void writeInPieces(void *To, size_t Bytes, bool Backwards,
                                      Function Fetch) {
   RuntimeScope Running;
+  const NoSafepointScope NoSafepoint;
   const size_t Last = (Bytes - 1) / sizeof(Piece);
   Piece Words{};
   for (size_t I = 0; I <= Last; ++I) {
@@ -62,7 +64,7 @@ template <typename Function>
       still_log_range(Target, Count);
       std::memcpy(Target, Words.data(), Count);
     } else {
-      storeUnlogged(Target, Words);
+      storeUnlogged(Slot(Target), Words);
     }
   }
 }

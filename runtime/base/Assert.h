@@ -6,6 +6,15 @@
 
 #include "base/os/System.h"
 
+namespace stillpoint {
+/// For the bookkeeping that only assertions read.
+#ifdef STILLPOINT_ASSERTIONS
+inline constexpr bool AssertionsAreOn = true;
+#else
+inline constexpr bool AssertionsAreOn = false;
+#endif
+} // namespace stillpoint
+
 #ifdef STILLPOINT_ASSERTIONS
 /// `Message` is a string literal that says what should have been true.
 #define STILL_ASSERT(Condition, Message)                                       \

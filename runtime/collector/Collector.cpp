@@ -1,16 +1,37 @@
 #include "collector/Collector.h"
 
+#include "barrier/Mutator.h"
+#include "base/DeadStack.h"
 #include "diagnostics/Timeline.h"
-#include "diagnostics/Verifier.h"
+#include "roots/Handles.h"
 
-namespace stillpoint {
-namespace heap {
+namespace stillpoint::gc {
+
+/// Whether the collector itself has found that a pause is due.
+static bool isAutomatic(Collector::Request Wanted) {
+  return Wanted == Collector::Request::Paced ||
+         Wanted == Collector::Request::LogFull;
+}
 
 Collector::Collector()
     : Workers(Settings.Workers != 0 ? Settings.Workers : os::usableCores()),
-      Young(Old, Settings.Stress != 0),
-      Sizing(Settings, theHeap().limitBytes()), RoundBegin(os::nanoseconds()) {
-  Young.setBudget(Sizing.budget());
+      TheNursery(Old, Settings.Stress != 0),
+      NurserySize(Settings, theHeap().limitBytes()),
+      RoundBegin(os::nanoseconds()) {
+  TheNursery.setBudget(NurserySize.budget());
+}
+
+/// Returns false if another thread's stop got in first.
+bool Collector::tryPause(FunctionRef<void(StoppedWorld &)> Body) {
+  STILL_ASSERT_RUNNING();
+  const bool HasLed = tryStopTheWorld([&](StoppedWorld &World) {
+    const PauseScope Pause;
+    Body(World);
+  });
+  // The collector's own frames were full of addresses.
+  if (HasLed)
+    clearDeadStack();
+  return HasLed;
 }
 
 void Collector::collect(Request Wanted) {
@@ -18,23 +39,56 @@ void Collector::collect(Request Wanted) {
       Wanted == Request::Paced ? Totals.pauses : Totals.minor_collections;
   const uint64_t Seen = Count;
   auto IsNeeded = [&] {
-    return PausedCount.load() <= 0 &&
-           (Wanted > Request::LogFull || Count == Seen);
+    return !isSuspended() && (!isAutomatic(Wanted) || Count == Seen);
   };
-  while (IsNeeded() && !tryStopTheWorld([&](StoppedWorld &World) {
+  while (IsNeeded() && !tryPause([&](StoppedWorld &World) {
            if (IsNeeded())
              pause(World, Wanted);
          })) {
   }
 }
 
-void Collector::closeBuffer(Thread &Owner) {
-  Word *Block = std::exchange(Owner.mutator()->Block, nullptr);
-  if (!Block)
+bool Collector::collectFor(FunctionRef<bool()> Attempt) {
+  bool HasSucceeded = false;
+  while (!(HasSucceeded = Attempt()) && !isSuspended() &&
+         !tryPause([&](StoppedWorld &World) {
+           if (!isSuspended())
+             pause(World, Request::LastResort);
+           HasSucceeded = Attempt();
+         })) {
+  }
+  return HasSucceeded;
+}
+
+void Collector::payFor(Thread &Self, size_t Bytes) {
+  uint64_t &Left = Self.mutator()->AllocationsLeft;
+  const bool IsStressed = Settings.Stress != 0 && Left-- == 0;
+  if (IsStressed)
+    Left = Settings.Stress - 1;
+  if (TheNursery.spend(Bytes) && !IsStressed)
     return;
-  theHeap().blockOf(Block).Words = wordAt(Owner.cursor) - Block;
-  Owner.cursor = 0;
-  Owner.setAllocationLimit(0);
+  collect(Request::Paced);
+  TheNursery.spend(Bytes);
+}
+
+void Collector::catchUp() {
+  while (Cycle.isBehind() && !isSuspended())
+    collect(Request::Paced);
+}
+
+void Collector::accountNative(int64_t Bytes) {
+  Cycle.addNativeBytes(Bytes);
+  if (Bytes <= 0)
+    return;
+  TheAllocator.countBesideNursery(Bytes);
+  if (!TheNursery.spend(Bytes))
+    collect(Request::Paced);
+}
+
+StillStats Collector::statistics() {
+  StillStats Result = Stats.read();
+  Result.native_bytes = Cycle.nativeBytes();
+  return Result;
 }
 
 void Collector::listLog(WriteLog &Log) {
@@ -43,70 +97,64 @@ void Collector::listLog(WriteLog &Log) {
 }
 
 void Collector::stop(Thread &Stopped) {
-  closeBuffer(Stopped);
+  Allocator::closeBuffer(Stopped);
   listLog(Stopped.mutator()->Log);
 }
 
 void Collector::detach(Thread &Leaving) {
-  closeBuffer(Leaving);
+  Allocator::closeBuffer(Leaving);
   OrphanedLog.append(Leaving.mutator()->Log);
   listLog(OrphanedLog);
   std::erase(Logs, &Leaving.mutator()->Log);
-  returnHandles(*Leaving.mutator());
-  delete Leaving.mutator();
+  theHandles().takeBack(*Leaving.mutator());
 }
 
 void Collector::resetAfterFork() {
   abandonTimeline();
-  Major.resetAfterFork();
-  Final.resetAfterFork();
-}
-
-Word *Collector::allocateFixed(size_t Words) {
-  std::scoped_lock Guard(FixedLock);
-  return FixedSpace.allocate(Words);
+  Cycle.resetAfterFork();
+  Finalizers.resetAfterFork();
 }
 
 /// Returns the bytes that were in it.
 size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
                                unsigned Threads, uint64_t Begin) {
-  const size_t Used = Young.usedBytes();
-  const bool IsPaced = Wanted <= Request::LogFull && Settings.Stress == 0;
+  const size_t Used = TheNursery.usedBytes();
+  const bool IsPaced = isAutomatic(Wanted) && Settings.Stress == 0;
   // Only copying fills holes, and notes what refers to candidates.
-  const bool InPlace = IsPaced && Sparse.empty() &&
+  const bool InPlace = IsPaced && Candidates.empty() &&
                        Old.holeBytes() < std::max(Old.bytes() / 4, MiB) &&
-                       Sizing.takeRoundInPlace();
+                       NurserySize.takeRoundInPlace();
   if (!InPlace) {
     Roots.gather(World, RootSet::Extent::Changed);
-    gatherWrittenHandles(Roots, Sparse);
-    Final.gatherRecent(Roots);
+    theHandles().gatherWritten(Roots, Candidates);
+    Finalizers.gatherRecent(Roots);
   }
   if (Settings.Verify) {
     for (const WriteLog *Log : Logs)
       Log->restoreLostBits();
-    verifyHeap(World, *this, "before");
+    TheVerifier.run(World, "before", Totals.pauses + 1);
   }
 
   TimelineSpan Span(InPlace ? "promote in place" : "minor");
   for (WriteLog *Log : Logs)
-    Major.absorb(*Log);
+    Cycle.absorb(*Log);
   size_t Survived = Used;
   if (InPlace) {
-    Young.promoteAll();
-    Final.decideRecent([](Word) { return false; }, [](Word *) {});
+    TheNursery.promoteAll();
+    Finalizers.decideRecent([](Value) { return false; }, [](Slot) {});
   } else {
-    Survived = Mover.collectNursery(World, Roots, Logs, Final);
+    Survived = TheCopier.collectNursery(World, Roots, Logs, Finalizers);
   }
   for (WriteLog *Log : Logs)
     Log->clear();
   Logs.clear();
-  forgetWrittenHandles();
+  theHandles().forgetWritten();
   ++Totals.minor_collections;
   Totals.promoted_bytes += Survived;
-  if (IsPaced && !InPlace && Used >= Sizing.budget() / 2)
-    Sizing.record({Used, Survived, Begin - RoundBegin,
-                   os::nanoseconds() - Begin, Old.bytes(), Totals.live_bytes,
-                   Major.rawBytes(), Threads});
+  if (IsPaced && !InPlace && Used >= NurserySize.budget() / 2)
+    NurserySize.record({Used, Survived, Begin - RoundBegin,
+                        os::nanoseconds() - Begin, Old.bytes(),
+                        Totals.live_bytes, Cycle.rawBytes(), Threads});
   return Used;
 }
 
@@ -125,94 +173,53 @@ void Collector::collectInPause(StoppedWorld &World, Request Wanted,
   const unsigned Cores = std::min(Workers, os::usableCores());
   const unsigned Threads =
       spinningPays() ? std::clamp(1 + World.parkedThreads() -
-                                      (Major.isMarkingConcurrently() ? 1 : 0),
+                                      (Cycle.isMarkingConcurrently() ? 1 : 0),
                                   1U, Cores)
                      : Cores;
-  FixedSpace.close();
-  const size_t Allocated =
-      emptyNursery(World, Wanted, Threads, Begin) +
-      BytesBesideNursery.exchange(0, std::memory_order_relaxed);
+  size_t Allocated = TheAllocator.flush();
+  Allocated += emptyNursery(World, Wanted, Threads, Begin);
   Totals.allocated_bytes += Allocated;
 
   using Compaction = MajorCycle::Compaction;
   if (Wanted == Request::LastResort) {
-    Young.setBudget(0);
-    Major.runWhole(World, Compaction::Sparse, 0);
+    TheNursery.setBudget(0);
+    Cycle.runWhole(World, Compaction::Sparse, 0);
   } else if (Wanted == Request::Full ||
              (Wanted == Request::Paced && isStressedToFull())) {
-    Major.runWhole(World,
+    Cycle.runWhole(World,
                    Settings.Stress != 0 ? Compaction::All
                                         : Compaction::IfWorthwhile,
-                   Sizing.budget());
+                   NurserySize.budget());
   } else {
-    Major.advance(World, {Begin, SliceNanoseconds, Allocated, Sizing.budget(),
-                          Settings.Background && Settings.Stress == 0 &&
-                              Threads < Cores});
+    Cycle.advance(
+        World,
+        {Begin, SliceNanoseconds, Allocated, NurserySize.budget(),
+         Settings.Background && Settings.Stress == 0 && Threads < Cores});
   }
   if (Settings.Verify)
-    verifyHeap(World, *this, "after");
+    TheVerifier.run(World, "after", Totals.pauses + 1);
 
-  Young.setBudget(Sizing.budget());
-  if (theHeap().usedBytes() < theHeap().limitBytes() / 4 * 3)
-    theHeap().lendReserve(false);
-  Final.announce();
+  TheNursery.setBudget(NurserySize.budget());
+  Finalizers.announce();
 }
 
 void Collector::pause(StoppedWorld &World, Request Wanted) {
   const uint64_t Begin = os::nanoseconds();
   // A smaller nursery would give marking more turns too, but promote more.
   const bool OnlyMarks = Wanted == Request::Paced && Settings.Stress == 0 &&
-                         !Young.isSpent() &&
-                         Major.catchUp(World, Begin + SliceNanoseconds);
+                         !TheNursery.isSpent() &&
+                         Cycle.catchUp(World, Begin + SliceNanoseconds);
   if (!OnlyMarks)
     collectInPause(World, Wanted, Begin);
   constexpr size_t PausesPerRoundWhenBehind = 16;
-  Young.pauseAfter(Major.isBehind() ? PausesPerRoundWhenBehind : 1);
+  TheNursery.pauseAfter(Cycle.isBehind() ? PausesPerRoundWhenBehind : 1);
 
   ++Totals.pauses;
   const uint64_t End = os::nanoseconds();
   RoundBegin = OnlyMarks ? RoundBegin + (End - Begin) : End;
-  Figures.recordPause(Totals, World.nanosecondsToStop(), End - Begin);
+  Stats.recordPause(Totals, World.nanosecondsToStop(), End - Begin);
   recordPauseInTimeline(Begin - World.nanosecondsToStop(), Begin, End,
                         Old.bytes());
 }
 
-} // namespace heap
-
-using namespace heap;
-
-void startCollector() {
-  const Options &Settings = options();
-  // The rest is for side tables, stacks and native memory.
-  const uint64_t Available = os::usableMemory() / 5 * 4;
-  theHeap().initialize(Settings.MaxHeap != 0 ? Settings.MaxHeap : Available);
-  TheCollector = new Collector;
-  setSafepointPatience(Settings.Patience);
-  if (Settings.Stats || !Settings.Trace.empty())
-    timeStops();
-  if (Settings.Stats)
-    std::atexit([] { TheCollector->Figures.print(); });
-  if (!Settings.Trace.empty())
-    startTimeline(Settings.Trace);
-}
-
-void adoptProgramEncoding() {
-  if (const Encoding Declared(programEncoding()); Declared != theHeap().Values)
-    theHeap().Values = Declared;
-}
-
-void resetCollectorAfterFork() { TheCollector->resetAfterFork(); }
-
-Mutator *attachMutator(Thread & /*Self*/) { return new Mutator; }
-
-void stopMutator(Thread &Stopped) { TheCollector->stop(Stopped); }
-
-void detachMutator(Thread &Leaving) { TheCollector->detach(Leaving); }
-
-void pollMutator(Thread &Self) {
-  // Another thread's pause may have taken the log since it asked.
-  if (Self.mutator()->Log.Weight != 0)
-    TheCollector->collect(Collector::Request::LogFull);
-}
-
-} // namespace stillpoint
+} // namespace stillpoint::gc

@@ -13,17 +13,19 @@
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_COLLECTOR_H
 #define STILLPOINT_RUNTIME_COLLECTOR_COLLECTOR_H
 
+#include "collector/Allocator.h"
 #include "collector/MajorCycle.h"
 #include "diagnostics/Statistics.h"
+#include "diagnostics/Verifier.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 class Collector {
 public:
   enum class Request : uint8_t {
-    /// Allocation has made a pause due. Another thread's will do.
+    /// Allocation has made a pause due. Another thread's pause will do.
     Paced,
-    /// So has a write log.
+    /// A write log is full. Another thread's minor collection will do.
     LogFull,
     Minor,
     Full,
@@ -33,35 +35,42 @@ public:
 
   Collector();
 
-  /// For a running thread, and a safepoint. Does nothing while collection is
-  /// paused.
-  void collect(Request Wanted);
+  // A running thread calls these, and each is a safepoint. They collect nothing
+  // while collection is suspended.
 
-  /// Ends the allocation buffer of a thread that is the caller or stopped.
-  static void closeBuffer(Thread &Owner);
+  void collect(Request Wanted);
+  /// Frees all that can be freed, unless \p Attempt succeeds first. The last
+  /// attempt is made before any other thread runs again. Returns its result.
+  bool collectFor(FunctionRef<bool()> Attempt);
+  /// Charges an allocation to the budget, and collects first if that is spent
+  /// or the stress option says so.
+  void payFor(Thread &Self, size_t Bytes);
+  /// Pauses until marking has caught up, as one pause cannot pay for an object
+  /// of any size.
+  void catchUp();
+  void accountNative(int64_t Bytes);
+
+  // A running thread calls these too, but none is a safepoint.
+
+  /// These nest. The second returns false if collection was not suspended.
+  void suspend() { Suspensions.fetch_add(1); }
+  bool resume() { return Suspensions.fetch_sub(1) > 0; }
+  Allocator &allocator() { return TheAllocator; }
+  FinalizerTable &finalizers() { return Finalizers; }
+  StillStats statistics();
+
+  /// Any thread may call this.
+  void printStatistics() { Stats.print(); }
+
+  // These answer the functions of threads/Collector.h.
+
   void stop(Thread &Stopped);
   void detach(Thread &Leaving);
   void resetAfterFork();
 
-  /// For a running thread. Null when memory has run out.
-  Word *allocateFixed(size_t Words);
-
-  /// Each is changed by running threads.
-  std::atomic<int64_t> PausedCount = 0;
-  std::atomic<size_t> BytesBesideNursery = 0;
-
-  const Options &Settings = options();
-  const unsigned Workers;
-  StillStats Totals{};
-  Statistics Figures;
-  OldSpace Old;
-  Nursery Young;
-  Candidates Sparse{Old};
-  Finalizers Final{Sparse};
-  Copier Mover{Young, Old, Sparse, Workers};
-  MajorCycle Major{Old, Sparse, Mover, Final, Totals, Workers};
-
 private:
+  bool isSuspended() const { return Suspensions.load() > 0; }
+  bool tryPause(FunctionRef<void(StoppedWorld &)> Body);
   void pause(StoppedWorld &World, Request Wanted);
   void collectInPause(StoppedWorld &World, Request Wanted, uint64_t Begin);
   void listLog(WriteLog &Log);
@@ -69,26 +78,46 @@ private:
                       uint64_t Begin);
   bool isStressedToFull();
 
+  const Options &Settings = options();
+  const unsigned Workers;
   /// Half the target: shorter slices cost little, unlike a smaller nursery.
   const uint64_t SliceNanoseconds =
       Settings.Stress != 0 ? 0 : Settings.Pause * 500;
-  NurseryPolicy Sizing;
+  /// Running threads change it.
+  std::atomic<int64_t> Suspensions = 0;
+
+  /// Pauses write these counts, and then publish them through Stats.
+  StillStats Totals{};
+  Statistics Stats;
+  OldSpace Old;
+  Nursery TheNursery;
+  Allocator TheAllocator{TheNursery, Old};
+  CandidateSet Candidates{Old};
+  FinalizerTable Finalizers{Candidates};
+  Copier TheCopier{TheNursery, Old, Candidates, Workers};
+  MajorCycle Cycle{TheNursery, Old,    Candidates, TheCopier,
+                   Finalizers, Totals, Workers};
+  Verifier TheVerifier{Old, Finalizers};
+  NurseryPolicy NurserySize;
+
+  // The rest belongs to whoever has stopped or locked the world.
+
   RootSet Roots;
-  /// Both belong to whoever has stopped or locked the world. The second is of
-  /// the threads that have left.
   std::vector<WriteLog *> Logs;
+  /// What threads that have left had logged.
   WriteLog OrphanedLog;
   /// When the round began, plus the pauses since.
   uint64_t RoundBegin;
   size_t StressCredit = 0;
-
-  std::mutex FixedLock;
-  HoleAllocator FixedSpace{Old, BlockKind::Fixed, Heap::Taker::Program};
 };
 
-/// Made by startCollector, and never destroyed.
-inline constinit Collector *TheCollector = nullptr;
+namespace detail {
+/// startCollector makes it, and it is never destroyed.
+inline constinit Collector *OnlyCollector = nullptr;
+} // namespace detail
 
-} // namespace stillpoint::heap
+inline Collector &theCollector() { return *detail::OnlyCollector; }
+
+} // namespace stillpoint::gc
 
 #endif

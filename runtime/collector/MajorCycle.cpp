@@ -1,122 +1,128 @@
 #include "collector/MajorCycle.h"
 
 #include "diagnostics/Timeline.h"
+#include "roots/Handles.h"
 
 #include <thread>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-MajorCycle::MajorCycle(OldSpace &Old, Candidates &Sparse, Copier &Mover,
-                       Finalizers &Final, StillStats &Totals, unsigned Workers)
-    : Old(Old), Sparse(Sparse), Mover(Mover), Final(Final), Totals(Totals),
-      Tracer(Sparse, Workers), Policy(options(), theHeap().limitBytes()) {}
+MajorCycle::MajorCycle(const Nursery &TheNursery, OldSpace &Old,
+                       CandidateSet &Candidates, Copier &TheCopier,
+                       FinalizerTable &Finalizers, StillStats &Totals,
+                       unsigned Workers)
+    : TheNursery(TheNursery), Old(Old), Candidates(Candidates),
+      TheCopier(TheCopier), Finalizers(Finalizers), Totals(Totals),
+      TheMarker(Candidates, Workers),
+      Tables{&theHandles(), &Finalizers, &TheMarker.deferredEphemerons()},
+      Policy(options(), theHeap().limitBytes()) {}
+
+SlicedRoots *MajorCycle::nextTable() const {
+  const auto Found = std::ranges::find_if(Tables, &SlicedRoots::hasMarkingWork);
+  return Found == Tables.end() ? nullptr : *Found;
+}
 
 size_t MajorCycle::nativeBytes() const {
   return std::max<int64_t>(NativeBytes.load(std::memory_order_relaxed), 0);
 }
 
 void MajorCycle::absorb(WriteLog &Log) {
-  if (IsMarking)
-    Tracer.absorb(Log);
+  if (isMarking())
+    TheMarker.absorb(Log);
 }
 
 void MajorCycle::begin(StoppedWorld &World,
-                       std::optional<Candidates::Choice> Which) {
+                       std::optional<CandidateSet::Choice> Which) {
+  STILL_ASSERT(TheNursery.empty(), "the nursery must be empty");
   TimelineSpan Span("take roots");
   if (Which)
-    Sparse.choose(*Which);
+    Candidates.choose(*Which);
   Policy.beginMarking(size());
   Old.beginMarking();
   Roots.gather(World, RootSet::Extent::All);
-  Handles.begin();
-  Final.beginMarking();
-  Tracer.begin(Roots);
-  Now = Stage::Marking;
-  IsMarking = true;
+  for (SlicedRoots *Table : Tables)
+    Table->beginMarking();
+  TheMarker.begin(Roots);
+  enterStage(CycleStage::Marking);
 }
 
 /// Returns whether it has run out of work.
 bool MajorCycle::markSlice(StoppedWorld &World, size_t Bytes,
                            uint64_t Deadline) {
   do {
-    Tracer.markSlice(World, Bytes, Deadline);
-    Tracer.flush();
-    if (Tracer.hasWork())
+    TheMarker.markSlice(World, Bytes, Deadline);
+    TheMarker.flush();
+    if (TheMarker.hasWork())
       return false;
-    if (!hasListsLeft())
+    SlicedRoots *Table = nextTable();
+    if (!Table)
       return true;
-    auto Shade = [&](Word *Slot) { Tracer.shade(Slot); };
-    if (Handles.hasWork())
-      Handles.markSome(Shade, Sparse);
-    else if (Final.hasWork())
-      Final.markSome(Shade);
-    else
-      Tracer.retrySomeEphemerons();
+    Table->markSome([&](Slot Root) { TheMarker.keep(Root); });
   } while (os::isBefore(Deadline));
-  Tracer.flush();
+  TheMarker.flush();
   return false;
 }
 
 // Only here, with every log absorbed, does a lack of work prove anything.
 void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
+  STILL_ASSERT(TheNursery.empty(), "the nursery must be empty");
   TimelineSpan Span("mark slice");
   ++Totals.major_slices;
   if (!markSlice(World, Bytes, Deadline))
     return;
-  if (Now == Stage::Marking) {
-    Now = Stage::MarkingFinalizable;
-    Final.beginDeciding();
+  if (cycleStage() == CycleStage::Marking) {
+    enterStage(CycleStage::MarkingFinalizable);
+    Finalizers.beginDeciding();
     if (!markSlice(World, Bytes, Deadline))
       return;
   }
-  IsMarking = false;
-  IsClearing = true;
   ++Totals.major_collections;
-  Totals.live_bytes = Tracer.markedBytes();
-  RawBytes = Tracer.rawBytes();
+  Totals.live_bytes = TheMarker.markedBytes();
+  RawBytes = TheMarker.rawBytes();
   // Finalizers have yet to free the native memory of the dead.
   Policy.endMarking(size(), Totals.live_bytes + SurvivingNativeBytes, RawBytes,
                     std::exchange(BytesMarkedConcurrently, 0) /
                         (Totals.live_bytes + 1.0));
   SurvivingNativeBytes = nativeBytes();
-  Now = Stage::Clearing;
+  enterStage(CycleStage::Clearing);
 }
 
 void MajorCycle::evacuateGroup(StoppedWorld &World) {
-  const Candidates::Group Group = Sparse.take();
+  const CandidateSet::Group Group = Candidates.take();
   if (Group.Blocks.empty())
     return;
   TimelineSpan Span("evacuate");
   Roots.gather(World, RootSet::Extent::All);
-  Totals.evacuated_bytes += Mover.evacuate(World, Roots, Group);
+  Totals.evacuated_bytes += TheCopier.evacuate(World, Roots, Group);
 }
 
 // Takes at least one step, however late it is.
 void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
                          size_t NurseryBytes) {
+  STILL_ASSERT(TheNursery.empty(), "the nursery must be empty");
   TimelineSpan Span("reclaim");
   do {
-    if (Now == Stage::Clearing) {
-      IsClearing = Tracer.clearSomeEphemerons();
-      if (!IsClearing) {
+    if (cycleStage() == CycleStage::Clearing) {
+      if (!TheMarker.clearSomeEphemerons()) {
         Old.beginSweep(options().Stress != 0);
-        Now = Stage::Sweeping;
+        enterStage(CycleStage::Sweeping);
       }
-    } else if (Now == Stage::Sweeping) {
+    } else if (cycleStage() == CycleStage::Sweeping) {
       if (!Old.sweepSome())
-        Now = Stage::Evacuating;
-    } else if (Now == Stage::Evacuating) {
-      if (Sparse.empty())
-        Now = Stage::Releasing;
+        enterStage(CycleStage::Evacuating);
+    } else if (cycleStage() == CycleStage::Evacuating) {
+      if (Candidates.empty())
+        enterStage(CycleStage::Releasing);
       else
         evacuateGroup(World);
     } else if (!theHeap().discardSome(Policy.bytesToKeep(NurseryBytes))) {
-      Now = Stage::Idle;
+      enterStage(CycleStage::Idle);
     }
-  } while (Now != Stage::Idle && os::isBefore(Deadline));
+  } while (cycleStage() != CycleStage::Idle && os::isBefore(Deadline));
 }
 
 void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
+  STILL_ASSERT_STOPPED();
   Policy.recordRound(Given.AllocatedBytes, theHeap().usedBytes());
   SurvivingNativeBytes = std::min(SurvivingNativeBytes, nativeBytes());
   Totals.background_ns = BackgroundNanoseconds;
@@ -127,19 +133,20 @@ void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
 
 void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
   const bool IsStressed = options().Stress != 0;
-  bool IsNearlyDone = IsMarking && !Tracer.hasWork();
-  if (Now == Stage::Idle && !IsStressed && !Policy.wantsCycle(size()))
+  bool IsNearlyDone = isMarking() && !TheMarker.hasWork();
+  if (cycleStage() == CycleStage::Idle && !IsStressed &&
+      !Policy.wantsCycle(size()))
     return;
   const uint64_t Deadline = Given.deadline();
-  if (Now == Stage::Idle) {
+  if (cycleStage() == CycleStage::Idle) {
     begin(World,
-          IsStressed ? Candidates::Choice::All : Candidates::Choice::Paced);
+          IsStressed ? CandidateSet::Choice::All : CandidateSet::Choice::Paced);
     // A small heap is marked sooner than a thread is woken.
     IsNearlyDone = Totals.live_bytes < MiB / 2;
   }
 
-  if (IsMarking) {
-    const size_t Marked = Tracer.markedBytes();
+  if (isMarking()) {
+    const size_t Marked = TheMarker.markedBytes();
     size_t Wanted = Policy.bytesDue(size());
     // Without that, a program that promotes nothing would never finish.
     if (!MayUseIdleCore)
@@ -148,18 +155,19 @@ void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
       Wanted = std::max(Wanted, Marked + MiB);
     if (Wanted > Marked)
       mark(World, Wanted, Deadline);
-    Tracer.flush();
+    TheMarker.flush();
   }
-  if (IsMarking) {
+  if (isMarking()) {
     Behind = isMarkingBehind();
     return;
   }
   reclaim(World, Deadline, Given.NurseryBytes);
-  Behind = Now != Stage::Idle && size() > Policy.goal();
+  Behind = cycleStage() != CycleStage::Idle && size() > Policy.goal();
 }
 
 bool MajorCycle::catchUp(StoppedWorld &World, uint64_t Deadline) {
-  if (!Behind || !IsMarking || !(Tracer.hasWork() || hasListsLeft()))
+  STILL_ASSERT_STOPPED();
+  if (!Behind || !isMarking() || !(TheMarker.hasWork() || nextTable()))
     return false;
   TimelineSpan Span("mark slice");
   ++Totals.major_slices;
@@ -169,18 +177,19 @@ bool MajorCycle::catchUp(StoppedWorld &World, uint64_t Deadline) {
 }
 
 bool MajorCycle::isMarkingBehind() const {
-  if (!Tracer.hasWork())
-    return hasListsLeft() && size() > Policy.goal();
-  return Tracer.markedBytes() < Policy.bytesDue(size()) / 8 * 7;
+  if (!TheMarker.hasWork())
+    return nextTable() && size() > Policy.goal();
+  return TheMarker.markedBytes() < Policy.bytesDue(size()) / 8 * 7;
 }
 
 void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
                           size_t NurseryBytes) {
+  STILL_ASSERT_STOPPED();
   Policy.forgetPeaks();
   auto Finish = [&] {
-    while (IsMarking)
+    while (isMarking())
       mark(World, SIZE_MAX, os::Forever);
-    if (Now != Stage::Idle)
+    if (cycleStage() != CycleStage::Idle)
       reclaim(World, os::Forever, NurseryBytes);
   };
   Finish();
@@ -189,9 +198,9 @@ void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
     begin(World, std::nullopt);
     Finish();
   }
-  if (Wanted != Compaction::IfWorthwhile || Sparse.isWorthwhile()) {
-    begin(World, Wanted == Compaction::All ? Candidates::Choice::All
-                                           : Candidates::Choice::Sparse);
+  if (Wanted != Compaction::IfWorthwhile || Candidates.isWorthwhile()) {
+    begin(World, Wanted == Compaction::All ? CandidateSet::Choice::All
+                                           : CandidateSet::Choice::Sparse);
     Finish();
   }
   Behind = false;
@@ -199,6 +208,7 @@ void MajorCycle::runWhole(StoppedWorld &World, Compaction Wanted,
 
 // The first touch of a huge page can take longer than a whole pause should.
 void MajorCycle::workInBackground() {
+  STILL_ASSERT_RUNNING();
   Thread &Self = Thread::current();
   constexpr uint64_t TurnNanoseconds = 100'000;
   Concurrent = true;
@@ -209,14 +219,14 @@ void MajorCycle::workInBackground() {
           [&](FunctionRef<void()> Touch) { Self.blocking(Touch); });
       continue;
     }
-    if (!IsMarking || !Tracer.hasWork())
+    if (!isMarking() || !TheMarker.hasWork())
       break;
     {
       TimelineSpan Span("concurrent mark");
       const uint64_t Begin = os::nanoseconds();
-      const size_t Before = Tracer.markedBytes();
-      Tracer.markConcurrently(Begin + TurnNanoseconds);
-      BytesMarkedConcurrently += Tracer.markedBytes() - Before;
+      const size_t Before = TheMarker.markedBytes();
+      TheMarker.markConcurrently(Begin + TurnNanoseconds);
+      BytesMarkedConcurrently += TheMarker.markedBytes() - Before;
       BackgroundNanoseconds += os::nanoseconds() - Begin;
     }
     // If the core is not idle after all, this is the place to lose it.
@@ -230,7 +240,7 @@ void MajorCycle::workInBackground() {
 
 void MajorCycle::callBackground(size_t NurseryBytes) {
   // Only a heap that is growing has any use for new pages.
-  const size_t Frontier = theHeap().frontier();
+  const size_t Frontier = numberOf(theHeap().frontier());
   const size_t Grown =
       (Frontier - std::exchange(LastFrontier, Frontier)) * BlockBytes;
   const size_t Resident = theHeap().residentBytes();
@@ -240,7 +250,7 @@ void MajorCycle::callBackground(size_t NurseryBytes) {
                   ? 0
                   : std::min((WarmBytes / 4 * 3) + (2 * Grown), Most);
   if (MayUseIdleCore && !Concurrent &&
-      (IsMarking || (WarmBytes != 0 && theHeap().needsWarming(WarmBytes))))
+      (isMarking() || (WarmBytes != 0 && theHeap().needsWarming(WarmBytes))))
     Background.call();
 }
 
@@ -249,4 +259,4 @@ void MajorCycle::resetAfterFork() {
   Background.resetAfterFork();
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

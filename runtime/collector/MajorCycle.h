@@ -10,22 +10,24 @@
 #ifndef STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
 #define STILLPOINT_RUNTIME_COLLECTOR_MAJORCYCLE_H
 
+#include "heap/CycleStage.h"
 #include "policy/Pacing.h"
-#include "roots/Handles.h"
+#include "roots/SlicedRoots.h"
 #include "trace/Copier.h"
 #include "trace/Marker.h"
 
 #include <stillpoint/runtime.h>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-/// The world is stopped for all of it. The nursery is empty for all but absorb.
+/// Unless a member says otherwise, the world is stopped and the nursery empty.
 class MajorCycle {
 public:
-  MajorCycle(OldSpace &Old, Candidates &Sparse, Copier &Mover,
-             Finalizers &Final, StillStats &Totals, unsigned Workers);
+  MajorCycle(const Nursery &TheNursery, OldSpace &Old, CandidateSet &Candidates,
+             Copier &TheCopier, FinalizerTable &Finalizers, StillStats &Totals,
+             unsigned Workers);
 
-  /// Comes before the minor collection clears \p Log.
+  /// Comes before the minor collection empties the nursery and clears \p Log.
   void absorb(WriteLog &Log);
 
   struct Allowance {
@@ -54,59 +56,49 @@ public:
   /// Frees everything that is unreachable now.
   void runWhole(StoppedWorld &World, Compaction Wanted, size_t NurseryBytes);
 
-  /// Whether the program should allocate little before the next pause.
+  /// Whether the program should allocate little before the next pause. Any
+  /// running thread may ask.
   bool isBehind() const { return Behind; }
-  /// Whether what has neither a mark nor been swept is dead.
-  bool hasVerdicts() const {
-    return Now == Stage::Clearing || Now == Stage::Sweeping;
-  }
   /// Whether the thread that marks concurrently is among the parked ones.
   bool isMarkingConcurrently() const { return Concurrent; }
   /// What the last cycle found alive in long objects with no references.
   size_t rawBytes() const { return RawBytes; }
   void resetAfterFork();
 
-  /// Memory outside the heap that objects own. Any running thread changes it.
-  std::atomic<int64_t> NativeBytes = 0;
+  /// These count the memory outside the heap that objects own. Any running
+  /// thread may call them.
+  void addNativeBytes(int64_t Bytes) {
+    NativeBytes.fetch_add(Bytes, std::memory_order_relaxed);
+  }
+  size_t nativeBytes() const;
 
 private:
-  enum class Stage : uint8_t {
-    Idle,
-    Marking,
-    MarkingFinalizable,
-    Clearing,
-    Sweeping,
-    Evacuating,
-    Releasing,
-  };
-
-  size_t nativeBytes() const;
   size_t size() const { return Old.bytes() + nativeBytes(); }
-  void begin(StoppedWorld &World, std::optional<Candidates::Choice> Which);
+  void begin(StoppedWorld &World, std::optional<CandidateSet::Choice> Which);
   bool markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
   void mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
   void reclaim(StoppedWorld &World, uint64_t Deadline, size_t NurseryBytes);
   void evacuateGroup(StoppedWorld &World);
   void keepPace(StoppedWorld &World, const Allowance &Given);
-  /// Whether there is work that waits until the tracer has none.
-  bool hasListsLeft() const {
-    return Handles.hasWork() || Final.hasWork() ||
-           Tracer.hasDeferredEphemerons();
-  }
+  /// The first table that has yet to be gone through, if there is one.
+  SlicedRoots *nextTable() const;
   bool isMarkingBehind() const;
   void callBackground(size_t NurseryBytes);
+  /// Runs on the background thread, while the program does.
   void workInBackground();
 
+  const Nursery &TheNursery;
   OldSpace &Old;
-  Candidates &Sparse;
-  Copier &Mover;
-  Finalizers &Final;
+  CandidateSet &Candidates;
+  Copier &TheCopier;
+  FinalizerTable &Finalizers;
   StillStats &Totals;
-  Marker Tracer;
-  HandlePass Handles;
+  Marker TheMarker;
+  /// In the order that they are gone through.
+  const std::array<SlicedRoots *, 3> Tables;
   CyclePolicy Policy;
   RootSet Roots;
-  Stage Now = Stage::Idle;
+  std::atomic<int64_t> NativeBytes = 0;
   bool Behind = false;
   /// The least that NativeBytes has been since the last cycle began.
   size_t SurvivingNativeBytes = 0;
@@ -114,7 +106,7 @@ private:
   size_t RawBytes = 0;
   size_t LastFrontier = 0;
 
-  /// The background thread uses these five while it is running.
+  /// Pauses use these five, and so does the background thread between pauses.
   size_t WarmBytes = 0;
   bool MayUseIdleCore = false;
   bool Concurrent = false;
@@ -123,6 +115,6 @@ private:
   BackgroundThread Background{[this] { workInBackground(); }};
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

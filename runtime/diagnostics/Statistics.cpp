@@ -7,7 +7,7 @@
 #include <cinttypes>
 #include <cstdio>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 // A bucket's number is a small floating-point number: a shift, and the leading
 // bits that are left after it.
@@ -81,4 +81,4 @@ void Statistics::print() {
            W->name(), W->spun(), W->slept());
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

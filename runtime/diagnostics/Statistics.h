@@ -7,7 +7,7 @@
 #include <array>
 #include <mutex>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// Counts durations to within a few percent, in constant space.
 class Histogram {
@@ -40,6 +40,6 @@ private:
   Histogram Stops;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -7,7 +7,7 @@
 #include <cinttypes>
 #include <cstdio>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 namespace {
 
 /// Behind Lock. It does its own buffering, so that a fork's child has nothing
@@ -93,4 +93,4 @@ void recordPauseInTimeline(uint64_t Requested, uint64_t Stopped, uint64_t End,
                "}");
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -8,7 +8,7 @@
 #include <atomic>
 #include <string>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 inline constinit std::atomic<bool> TimelineIsOn = false;
 
@@ -41,6 +41,6 @@ private:
   uint64_t Begin;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

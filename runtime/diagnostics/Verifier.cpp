@@ -1,112 +1,100 @@
 #include "diagnostics/Verifier.h"
 
-#include "collector/Collector.h"
 #include "diagnostics/Timeline.h"
+#include "heap/CycleStage.h"
 #include "heap/Lookup.h"
+#include "roots/Handles.h"
 
 #include <cinttypes>
 
-namespace stillpoint::heap {
-namespace {
+namespace stillpoint::gc {
 
-class Audit {
-public:
-  Audit(Collector &Subject, const char *When) : Subject(Subject), When(When) {}
-
-  void run(StoppedWorld &World) {
-    static auto *Roots = new RootSet;
-    Roots->gather(World, RootSet::Extent::All);
-    gatherAllHandles(*Roots);
-    Subject.Final.gatherAll(*Roots);
-    // An ambiguous word may be left over from an object's life.
-    for (Word *Object : Roots->Pinned)
-      if (!isCondemned(Object))
-        reach(Object);
-    Roots->visitAll([&](Word *Slot) { check(Slot, nullptr); });
-    for (size_t I = 0; I < Reached.size(); ++I) // NOLINT(*-loop-convert)
-      scan(Reached[I]);
-    for (const Word *Object : Reached)
-      *H.Audited.cell(bitOf(Object)) = 0;
-  }
-
-private:
-  bool isCondemned(const Word *Object) const {
-    return Subject.Major.hasVerdicts() && isOld(H.kinds().at(Object)) &&
-           Subject.Old.isUnswept(Object) && !isMarked(Object);
-  }
-
-  void reach(Word *Object) {
-    if (H.Audited.test(bitOf(Object)))
-      return;
-    H.Audited.set(bitOf(Object));
-    Reached.push_back(Object);
-  }
-
-  void scan(Word *Object) {
-    const Header Bits = Header::of(Object);
-    if (Bits.isForwarded() ||
-        (!Bits.hasLayout() &&
-         (Bits.form() == STILL_FORM_PREFIX
-              ? Bits.refs()
-              : std::bit_width(Bits.refs())) >= objectWords(Object)))
-      fail("is not a valid header", Object, Object);
-    if (needsAlignment(Bits) && addressOf(Object + 1) % (2 * WordBytes) != 0)
-      fail("heads an object that has lost its alignment", Object, Object);
-    forEachSlot(Object, Bits, [&](Word *Slot) { check(Slot, Object); });
-    if (Bits.has(Header::Ephemeron) && !awaitsClearing(Object))
-      for (size_t Field : {EphemeronKey, EphemeronValue})
-        check(Object + Field, Object);
-  }
-
-  /// \p Holder is null for a root.
-  void check(Word *Slot, const Word *Holder) {
-    if (*Slot == PoisonWord)
-      fail("was read from an object that had moved or died", Slot, Holder);
-    const Word Address = H.Values.address(*Slot);
-    if (!H.kinds().covers(Address))
-      return;
-    Word *Object = findObject(Address);
-    if (!Object)
-      fail("points into the heap but to no object; a root may have been missed",
-           Slot, Holder);
-    if (H.Values.startsOnly() && Address != addressOf(Object + 1))
-      fail("points into the middle of an object, but the encoding promises "
-           "starts",
-           Slot, Holder);
-    if (isCondemned(Object))
-      fail("refers to an object that marking has missed", Slot, Holder);
-    if (Holder && isOld(H.kinds().at(Holder)) &&
-        isYoung(H.kinds().at(Object)) && !H.Logged.test(bitOf(Slot)))
-      fail("refers to a young object, but was stored with no write barrier",
-           Slot, Holder);
-    reach(Object);
-  }
-
-  [[noreturn]] void fail(const char *Problem, const Word *Slot,
-                         const Word *Holder) const {
-    report("heap verification failed %s collection %" PRIu64 ": %#" PRIxPTR
-           " at %p %s",
-           When, Subject.Totals.pauses + 1, *Slot,
-           static_cast<const void *>(Slot), Problem);
-    if (!Holder)
-      fatal("that word is a root");
-    fatal("that word is at offset %td of the object at %p, whose header is "
-          "%#" PRIxPTR,
-          (Slot - Holder - 1) * static_cast<ptrdiff_t>(WordBytes),
-          static_cast<const void *>(Holder + 1), *Holder);
-  }
-
-  const Heap &H = theHeap();
-  Collector &Subject;
-  const char *When;
-  std::vector<Word *> Reached;
-};
-
-} // namespace
-
-void verifyHeap(StoppedWorld &World, Collector &Subject, const char *When) {
+void Verifier::run(StoppedWorld &World, const char *Now, uint64_t Number) {
   TimelineSpan Span("verify");
-  Audit(Subject, When).run(World);
+  When = Now;
+  Collection = Number;
+  theHeap().check();
+  Old.check();
+  Finalizers.check();
+
+  Roots.gather(World, RootSet::Extent::All);
+  theHandles().gatherAll(Roots);
+  Finalizers.gatherAll(Roots);
+  // An ambiguous word may be left over from an object's life.
+  for (Object Obj : Roots.Pinned)
+    if (!isCondemned(Obj))
+      reach(Obj);
+  Roots.visitAll([&](Slot Root) { check(Root, {}); });
+  for (size_t I = 0; I < Reached.size(); ++I) // NOLINT(*-loop-convert)
+    scan(Reached[I]);
+  for (Object Obj : std::exchange(Reached, {}))
+    *theHeap().Audited.cell(bitOf(Obj)) = 0;
 }
 
-} // namespace stillpoint::heap
+bool Verifier::isCondemned(Object Obj) const {
+  return marksAreFinal() && isOld(theHeap().kinds().at(Obj)) &&
+         Old.isUnswept(Obj) && !isMarked(Obj);
+}
+
+void Verifier::reach(Object Obj) {
+  const Bitmap &Audited = theHeap().Audited;
+  if (Audited.test(bitOf(Obj)))
+    return;
+  Audited.set(bitOf(Obj));
+  Reached.push_back(Obj);
+}
+
+void Verifier::scan(Object Obj) {
+  const Header H = Obj.header();
+  if (H.isForwarded() ||
+      (!H.hasLayout() &&
+       (H.form() == STILL_FORM_PREFIX ? H.refs() : std::bit_width(H.refs())) >
+           fieldsOf(Obj).size()))
+    fail("is not a valid header", Obj, Obj);
+  if (needsAlignment(H) && !isAligned(Obj))
+    fail("heads an object that has lost its alignment", Obj, Obj);
+  forEachSlot(Obj, H, [&](Slot Field) { check(Field, Obj); });
+  if (H.has(Header::Ephemeron) && !awaitsClearing(Obj))
+    for (Slot Field : keyAndValueOf(Obj))
+      check(Field, Obj);
+}
+
+/// \p Holder is null for a root.
+void Verifier::check(Slot Referrer, Object Holder) {
+  const Heap &H = theHeap();
+  if (Referrer.load().bits() == PoisonWord)
+    fail("was read from an object that had moved or died", Referrer, Holder);
+  const Word Address = H.Values.address(Referrer.load());
+  if (!H.kinds().covers(Address))
+    return;
+  const Object Obj = findObject(Address);
+  if (!Obj)
+    fail("points into the heap but to no object; a root may have been missed",
+         Referrer, Holder);
+  if (H.Values.startsOnly() && Address != Obj.start())
+    fail("points into the middle of an object, but the encoding promises "
+         "starts",
+         Referrer, Holder);
+  if (isCondemned(Obj))
+    fail("refers to an object that marking has missed", Referrer, Holder);
+  if (Holder && isOld(H.kinds().at(Holder)) && isYoung(H.kinds().at(Obj)) &&
+      !H.Logged.test(bitOf(Referrer)))
+    fail("refers to a young object, but was stored with no write barrier",
+         Referrer, Holder);
+  reach(Obj);
+}
+
+void Verifier::fail(const char *Problem, Place Where, Object Holder) const {
+  report("heap verification failed %s collection %" PRIu64 ": %#" PRIxPTR
+         " at %p %s",
+         When, Collection, *wordAt(Where.Address),
+         static_cast<void *>(wordAt(Where.Address)), Problem);
+  if (!Holder)
+    fatal("that word is a root");
+  fatal("that word is at offset %td of the object at %p, whose header is "
+        "%#" PRIx64,
+        static_cast<ptrdiff_t>(Where.Address - Holder.start()),
+        Holder.pointer(), Holder.header().bits());
+}
+
+} // namespace stillpoint::gc

@@ -2,18 +2,39 @@
 #ifndef STILLPOINT_RUNTIME_DIAGNOSTICS_VERIFIER_H
 #define STILLPOINT_RUNTIME_DIAGNOSTICS_VERIFIER_H
 
-namespace stillpoint {
-class StoppedWorld;
-} // namespace stillpoint
+#include "heap/OldSpace.h"
+#include "weak/Finalizers.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-class Collector;
+/// Checks the collector's own structures, and then walks all that is reachable,
+/// with none of the collector's tracing code. The first fault ends the program.
+class Verifier {
+public:
+  Verifier(const OldSpace &Old, FinalizerTable &Finalizers)
+      : Old(Old), Finalizers(Finalizers) {}
 
-/// Walks all that is reachable, with none of the collector's tracing code, and
-/// ends the program at the first fault. \p When is "before" or "after".
-void verifyHeap(StoppedWorld &World, Collector &Subject, const char *When);
+  /// A report places the fault \p When ("before" or "after") collection number
+  /// \p Collection.
+  void run(StoppedWorld &World, const char *When, uint64_t Collection);
 
-} // namespace stillpoint::heap
+private:
+  bool isCondemned(Object Obj) const;
+  void reach(Object Obj);
+  void scan(Object Obj);
+  void check(Slot Referrer, Object Holder);
+  [[noreturn]] void fail(const char *Problem, Place Where, Object Holder) const;
+
+  const OldSpace &Old;
+  FinalizerTable &Finalizers;
+
+  // These belong to the present run.
+  const char *When = nullptr;
+  uint64_t Collection = 0;
+  RootSet Roots;
+  std::vector<Object> Reached;
+};
+
+} // namespace stillpoint::gc
 
 #endif

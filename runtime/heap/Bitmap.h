@@ -2,9 +2,14 @@
 #ifndef STILLPOINT_RUNTIME_HEAP_BITMAP_H
 #define STILLPOINT_RUNTIME_HEAP_BITMAP_H
 
-#include "heap/Object.h"
+#include "base/Assert.h"
+#include "heap/Words.h"
 
-namespace stillpoint::heap {
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace stillpoint::gc {
 
 /// Only the members that say so may race with a writer.
 class Bitmap {
@@ -48,14 +53,23 @@ public:
     forEachCell(Begin, End,
                 [&](size_t Bit, uint64_t Mask) { *cell(Bit) &= ~Mask; });
   }
-  /// Both ends are multiples of CellBits.
-  void fill(size_t Begin, size_t End, bool Value) const {
-    std::memset(cell(Begin), Value ? -1 : 0, (End - Begin) / 8);
+  void fill(size_t Begin, size_t End, bool Bit) const {
+    STILL_ASSERT((Begin | End) % CellBits == 0, "a fill covers whole cells");
+    std::memset(cell(Begin), Bit ? -1 : 0, (End - Begin) / 8);
   }
 
-  /// The first bit of the range that is \p Value, or else \p End.
-  size_t find(bool Value, size_t Begin, size_t End) const {
-    const uint64_t Flip = Value ? 0 : ~uint64_t{0};
+  size_t count(size_t Begin, size_t End) const {
+    size_t Set = 0;
+    forEachCell(Begin, End, [&](size_t Bit, uint64_t Mask) {
+      if (const uint64_t Bits = *cell(Bit) & Mask)
+        Set += std::popcount(Bits);
+    });
+    return Set;
+  }
+
+  /// The first bit of the range that is \p Wanted, or else \p End.
+  size_t find(bool Wanted, size_t Begin, size_t End) const {
+    const uint64_t Flip = Wanted ? 0 : ~uint64_t{0};
     for (; Begin < End; Begin += CellBits - (Begin % CellBits))
       if (uint64_t Rest = (*cell(Begin) ^ Flip) >> Begin % CellBits)
         return std::min(End, Begin + std::countr_zero(Rest));
@@ -75,11 +89,9 @@ private:
 };
 
 /// A word's index in the heap's bitmaps, and back.
-inline size_t bitOf(const Word *Address) {
-  return addressOf(Address) / WordBytes;
-}
+inline size_t bitOf(Place Where) { return Where.Address / WordBytes; }
 inline Word *wordOfBit(size_t Bit) { return wordAt(Bit * WordBytes); }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -1,6 +1,6 @@
 #include "heap/Candidates.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 namespace {
 
 constexpr size_t SparseBlockWords = BlockWords / 2;
@@ -11,27 +11,29 @@ constexpr size_t GroupReferrers = 64 * KiB;
 
 } // namespace
 
-bool Candidates::isWorthwhile() const {
+bool CandidateSet::isWorthwhile() const {
   const size_t Enough =
       std::max(Old.bytes() / 4, std::min(2 * MiB, theHeap().limitBytes() / 16));
   if (Old.holeBytes() < Enough)
     return false;
   size_t Wasted = 0;
-  for (uint32_t Index : Old.offeredBlocks())
+  for (BlockIndex Index : Old.offeredBlocks())
     if (size_t Words = theHeap().block(Index).Words; Words < SparseBlockWords)
       if ((Wasted += (BlockWords - Words) * WordBytes) >= Enough)
         return true;
   return false;
 }
 
-void Candidates::choose(Choice Which) {
+void CandidateSet::choose(Choice Which) {
+  STILL_ASSERT_STOPPED();
+  STILL_ASSERT(empty(), "the last cycle's candidates must be gone");
   const Heap &H = theHeap();
   const bool IsPaced = Which == Choice::Paced;
   if (IsPaced && !isWorthwhile())
     return;
   MostReferrers = IsPaced ? GroupReferrers : SIZE_MAX;
   size_t Words = 0;
-  auto Add = [&](size_t Index) {
+  auto Add = [&](BlockIndex Index) {
     if (Groups.empty() ||
         (IsPaced &&
          (Words > GroupWords || Groups.back().Blocks.size() == GroupBlocks))) {
@@ -46,44 +48,46 @@ void Candidates::choose(Choice Which) {
     Groups.back().Blocks.push_back(Index);
   };
   if (Which == Choice::All) {
-    for (size_t Index = 0; Index < H.frontier(); ++Index)
+    for (BlockIndex Index : BlockRun{BlockIndex::First, H.frontier()})
       if (H.kind(Index) == BlockKind::Old)
         Add(Index);
   } else {
-    for (uint32_t Index : Old.offeredBlocks())
+    for (BlockIndex Index : Old.offeredBlocks())
       if (H.block(Index).Words < SparseBlockWords)
         Add(Index);
   }
   Old.withdrawCandidates();
 }
 
-void Candidates::record(Word *Slot) {
+void CandidateSet::record(Slot Referrer) {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   // A slot that has changed since is in a write log.
-  const Word Address = *Slot & H.Values.addressMask();
+  const Word Address = H.Values.masked(Referrer.load());
   if (H.kinds().ofReferent(Address) != BlockKind::Candidate)
     return;
   Group &Target = Groups[H.blockOf(owningWord(Address)).Group];
   if (Target.Referrers.size() <= MostReferrers)
-    Target.Referrers.push_back(Slot);
+    Target.Referrers.push_back(Referrer);
 }
 
-void Candidates::record(std::vector<Word *> &Slots) {
-  for (Word *Slot : Slots)
-    record(Slot);
-  Slots.clear();
+void CandidateSet::record(std::vector<Slot> &Referrers) {
+  for (Slot Referrer : Referrers)
+    record(Referrer);
+  Referrers.clear();
 }
 
-Candidates::Group Candidates::take() {
+CandidateSet::Group CandidateSet::take() {
+  STILL_ASSERT_STOPPED();
   Group Next = std::move(Groups.back());
   Groups.pop_back();
   if (Next.Referrers.size() <= MostReferrers)
     return Next;
-  for (uint32_t Index : Next.Blocks) {
+  for (BlockIndex Index : Next.Blocks) {
     theHeap().setKind(Index, BlockKind::Old);
     Old.recycle(Index);
   }
   return {};
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -7,16 +7,16 @@
 
 #include <vector>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// The world is stopped for all of it.
-class Candidates {
+class CandidateSet {
 public:
   struct Group {
-    std::vector<uint32_t> Blocks;
+    std::vector<BlockIndex> Blocks;
     /// Each was a slot that referred into Blocks. One in the heap may be
     /// anything by now.
-    std::vector<Word *> Referrers;
+    std::vector<Slot> Referrers;
   };
 
   enum class Choice : uint8_t {
@@ -28,7 +28,7 @@ public:
     All,
   };
 
-  explicit Candidates(OldSpace &Old) : Old(Old) {}
+  explicit CandidateSet(OldSpace &Old) : Old(Old) {}
 
   /// Whether evacuating the sparse blocks would free enough to be worth it.
   bool isWorthwhile() const;
@@ -36,11 +36,11 @@ public:
   void choose(Choice Which);
   bool empty() const { return Groups.empty(); }
 
-  /// Files \p Slot if it refers to a candidate. One outside the heap must stay
-  /// a reference slot until there are no candidates.
-  void record(Word *Slot);
+  /// Files \p Referrer if it refers to a candidate. One outside the heap must
+  /// stay a reference slot until there are no candidates.
+  void record(Slot Referrer);
   /// Files and clears a worker's list of slots that refer to candidates.
-  void record(std::vector<Word *> &Slots);
+  void record(std::vector<Slot> &Referrers);
 
   /// Takes a group. Too many words may refer to it, and then it has no blocks.
   Group take();
@@ -51,6 +51,6 @@ private:
   size_t MostReferrers = 0;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -7,9 +7,11 @@
 #ifndef STILLPOINT_RUNTIME_HEAP_ENCODING_H
 #define STILLPOINT_RUNTIME_HEAP_ENCODING_H
 
-#include "heap/Object.h"
+#include "heap/Words.h"
 
-namespace stillpoint::heap {
+#include <bit>
+
+namespace stillpoint::gc {
 
 class Encoding {
 public:
@@ -38,21 +40,25 @@ public:
   /// The bits of a reference that are its address.
   Word addressMask() const { return AddressMask; }
 
-  /// What makes a plain address a reference. Zero unless that tag is an
-  /// immediate's.
+  /// The address that \p Held refers to, should it be a reference.
+  Word masked(Value Held) const { return Held.bits() & AddressMask; }
+
+  /// What is added to a plain address to make it a reference. This is zero
+  /// unless tag zero marks an immediate.
   Word usualTag() const { return UsualTag; }
 
-  bool isReference(Word Value) const {
-    if ((Value & ~AddressMask) == UsualTag)
+  bool isReference(Value Held) const {
+    const Word Bits = Held.bits();
+    if ((Bits & ~AddressMask) == UsualTag)
       return true;
     return LowTagMask != 0
-               ? (ReferenceTags >> (Value & LowTagMask) & 1) != 0
-               : FirstBox <= Value >> BoxShift && Value >> BoxShift <= LastBox;
+               ? (ReferenceTags >> (Bits & LowTagMask) & 1) != 0
+               : FirstBox <= Bits >> BoxShift && Bits >> BoxShift <= LastBox;
   }
 
   /// Zero if the word is no reference.
-  Word address(Word Value) const {
-    return isReference(Value) ? Value & AddressMask : 0;
+  Word address(Value Held) const {
+    return isReference(Held) ? masked(Held) : 0;
   }
 
 private:
@@ -67,6 +73,6 @@ private:
   bool StartsOnly = false;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

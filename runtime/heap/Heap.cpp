@@ -8,15 +8,22 @@ extern "C" {
 StillHeap still_heap;
 }
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 namespace {
 
 constexpr size_t BitmapBytesPerBlock = BlockWords / 8;
 constexpr size_t HugePageBlocks = 2 * MiB / BlockBytes;
+/// The first huge page's worth has small pages, and only its last few blocks
+/// are used. A program that allocates next to nothing then zeroes no huge page.
+constexpr size_t FirstUsable = HugePageBlocks - 4;
 /// Blocks are committed this many at a time, so that each side table grows by
 /// whole pages of any size up to 64 KiB.
 constexpr size_t CommitBlocks = 512;
+
+constexpr BlockIndex blockNumbered(size_t Number) {
+  return BlockIndex::First + Number;
+}
 
 constexpr size_t roundUp(size_t Value, size_t Multiple) {
   return (Value + Multiple - 1) / Multiple * Multiple;
@@ -39,7 +46,7 @@ void discardWithin(void *Begin, void *End) {
 } // namespace
 
 void Heap::initialize(size_t LimitBytes) {
-  Lock = new std::mutex;
+  Lock = new LeafMutex;
   Limit = LimitBytes / BlockBytes;
   // Large objects need runs, so there are more addresses than blocks to use. A
   // limit on address space leaves fewer.
@@ -78,36 +85,49 @@ bool Heap::layOut(size_t BlockCount) {
          static_cast<BlockKind *>(Carve(BlockCount))};
   Taken = Bitmap(Carve(BlockCount / 8), 0);
   Dirty = Bitmap(Carve(BlockCount / 8), 0);
-  // A program that allocates next to nothing should not zero a huge page.
-  constexpr size_t SmallPageBlocks = 4;
-  LowestFree = Frontier = HugePageBlocks - SmallPageBlocks;
+  LowestFree = Frontier = FirstUsable;
   Taken.set(0, LowestFree);
-  os::adviseHugePages(start(HugePageBlocks),
+  os::adviseHugePages(start(blockNumbered(HugePageBlocks)),
                       (Capacity - HugePageBlocks) * BlockBytes);
   return true;
 }
 
 bool Heap::commitThrough(size_t End) {
+  STILL_ASSERT(Lock->isHeld(), "the heap's lock must be held");
   if (End <= Committed)
     return true;
   const size_t Count = roundUp(End, CommitBlocks) - Committed;
-  if (!os::commit(start(Committed), Count * BlockBytes))
+  if (!os::commit(start(blockNumbered(Committed)), Count * BlockBytes))
     return false;
   for (Bitmap *Bits : wordBitmaps())
-    if (!os::commit(Bits->cell(bitOf(start(Committed))),
+    if (!os::commit(Bits->cell(bitOf(start(blockNumbered(Committed)))),
                     Count * BitmapBytesPerBlock))
       return false;
   Committed += Count;
   return true;
 }
 
-void Heap::setKind(size_t Index, BlockKind Kind, size_t Count) const {
-  for (size_t I = Index; I < Index + Count; ++I)
-    storeRelaxed(&Map.Kinds[I], Kind);
+void Heap::setKind(BlockRun Run, BlockKind Kind) const {
+  for (BlockIndex Index : Run)
+    setKind(Index, Kind);
+}
+
+size_t Heap::limitFor(Taker Who) const {
+  const size_t Reserve = std::min<size_t>(Limit / 8, 1024);
+  switch (Who) {
+  case Taker::Program:
+    return Limit - Reserve;
+  case Taker::Collector:
+    return Limit - (Reserve / 4);
+  case Taker::Handler:
+    break;
+  }
+  return Limit;
 }
 
 // The lowest run that fits, which keeps the top of the heap free to give back.
 std::optional<size_t> Heap::findRun(size_t Count) {
+  STILL_ASSERT(Lock->isHeld(), "the heap's lock must be held");
   LowestFree = Taken.find(false, LowestFree, Capacity);
   for (size_t First = LowestFree; Count < Capacity - First;) {
     size_t End = Taken.find(true, First, First + Count);
@@ -118,12 +138,9 @@ std::optional<size_t> Heap::findRun(size_t Count) {
   return std::nullopt;
 }
 
-std::optional<size_t> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
+std::optional<BlockIndex> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
   std::unique_lock Guard(*Lock);
-  size_t Withheld = Who == Taker::Collector ? reserve() / 4
-                    : ReserveIsLent         ? 0
-                                            : reserve();
-  if (Used + Count > Limit - Withheld)
+  if (Used + Count > limitFor(Who))
     return std::nullopt;
   std::optional<size_t> First = findRun(Count);
   // The copier may read a few words past an object.
@@ -135,7 +152,7 @@ std::optional<size_t> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
   for (size_t I = *First; I < End; ++I) {
     Block &B = Blocks[I];
     B.Words = B.NextHole = 0;
-    B.Head = *First;
+    B.Head = blockNumbered(*First);
     ++B.Salt;
     B.Starts.store(Block::Parse::Stale, std::memory_order_relaxed);
     B.Reached.store(false, std::memory_order_relaxed);
@@ -153,25 +170,30 @@ std::optional<size_t> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
   }
   if (residentBytes() > peakBytes())
     storeRelaxed(&PeakResident, loadRelaxed(&Resident));
+  const auto Run = BlockRun::counted(blockNumbered(*First), Count);
   if (isYoung(Kind))
-    fill(Logged, *First, true, Count);
-  setKind(*First, Kind, Count);
-  return First;
+    fill(Logged, Run, true);
+  setKind(Run, Kind);
+  return Run.Begin;
 }
 
-void Heap::release(size_t Index, size_t Count) {
-  if (isYoung(kind(Index)))
-    fill(Logged, Index, false, Count);
-  setKind(Index, BlockKind::Free, Count);
+void Heap::release(BlockRun Run) {
+  if (isYoung(kind(Run.Begin)))
+    fill(Logged, Run, false);
+  setKind(Run, BlockKind::Free);
+  const size_t First = numberOf(Run.Begin);
+  const size_t End = numberOf(Run.End);
   std::scoped_lock Guard(*Lock);
-  Taken.clear(Index, Index + Count);
-  LowestFree = std::min(LowestFree, Index);
-  DirtyEnd = std::max(DirtyEnd, Index + Count);
-  storeRelaxed(&Used, Used - Count);
+  STILL_ASSERT(Taken.count(First, End) == Run.size(),
+               "only a taken block can be released");
+  Taken.clear(First, End);
+  LowestFree = std::min(LowestFree, First);
+  DirtyEnd = std::max(DirtyEnd, End);
+  storeRelaxed(&Used, Used - Run.size());
 }
 
 bool Heap::needsWarming(size_t Bytes) const {
-  const size_t End = frontier() + (Bytes / BlockBytes);
+  const size_t End = numberOf(frontier()) + (Bytes / BlockBytes);
   return loadRelaxed(&Warmed) < End && End + HugePageBlocks < Limit &&
          !UnderThreadSanitizer;
 }
@@ -188,15 +210,11 @@ void Heap::warmSome(FunctionRef<void(FunctionRef<void()>)> Slowly) {
   storeRelaxed(&Resident, Resident + HugePageBlocks);
   Guard.unlock();
   Slowly([&] {
-    touchPages(start(First), start(End));
+    touchPages(start(blockNumbered(First)), start(blockNumbered(End)));
     for (Bitmap *Bits : {&Logged, &Occupied, &Marks})
-      touchPages(Bits->cell(bitOf(start(First))),
-                 Bits->cell(bitOf(start(End))));
+      touchPages(Bits->cell(bitOf(start(blockNumbered(First)))),
+                 Bits->cell(bitOf(start(blockNumbered(End)))));
   });
-}
-
-void Heap::lendReserve(bool Lend) {
-  ReserveIsLent.store(Lend, std::memory_order_relaxed);
 }
 
 bool Heap::discardSome(size_t KeepBytes) {
@@ -219,14 +237,48 @@ bool Heap::discardSome(size_t KeepBytes) {
   if (First == End)
     return false;
 
-  os::discard(start(First), (End - First) * BlockBytes);
+  os::discard(start(blockNumbered(First)), (End - First) * BlockBytes);
   for (Bitmap *Bits : {&Logged, &Untyped, &Occupied, &Marks, &Starts})
-    discardWithin(Bits->cell(bitOf(start(First))),
-                  Bits->cell(bitOf(start(End))));
+    discardWithin(Bits->cell(bitOf(start(blockNumbered(First)))),
+                  Bits->cell(bitOf(start(blockNumbered(End)))));
   for (size_t I = First; I < End; ++I)
     storeRelaxed(&Resident, Resident - (Dirty.test(I) ? 1 : 0));
   Dirty.clear(First, End);
   return true;
 }
 
-} // namespace stillpoint::heap
+void Heap::check() const {
+  STILL_ASSERT_STOPPED();
+  require(Used <= Limit, "the heap is within its limit");
+  require(Used == Taken.count(FirstUsable, Frontier),
+          "the count of used blocks is right");
+  require(Resident == Dirty.count(0, Committed),
+          "the count of resident blocks is right");
+  require(Taken.find(false, 0, LowestFree) == LowestFree,
+          "no block is free below the lowest free one");
+  for (BlockIndex Index : BlockRun{blockNumbered(FirstUsable), frontier()})
+    checkBlock(Index);
+}
+
+void Heap::checkBlock(BlockIndex Index) const {
+  const BlockKind Kind = kind(Index);
+  auto IsAll = [&](const Bitmap &Bits, bool Bit) {
+    const size_t End = bitOf(end(Index));
+    return Bits.find(!Bit, bitOf(start(Index)), End) == End;
+  };
+  require(Kind == BlockKind::Free || Taken.test(numberOf(Index)),
+          "a block with a kind has been taken");
+  require(Kind != BlockKind::Evacuating, "evacuation ends within its pause");
+  if (!isOld(Kind))
+    require(IsAll(Logged, isYoung(Kind)),
+            "all young words, and no free ones, count as logged");
+  if (!isOld(Kind) || isLarge(Kind))
+    require(IsAll(Occupied, false) && IsAll(Marks, false),
+            "only small old objects are in the bitmaps");
+  if (isLarge(Kind))
+    require(kind(block(Index).Head) == Kind &&
+                Index < runOfLarge(block(Index).Head).End,
+            "a large block lies within the object that it names");
+}
+
+} // namespace stillpoint::gc

@@ -4,96 +4,22 @@
 
 #include "base/sync/FunctionRef.h"
 #include "heap/Bitmap.h"
+#include "heap/Block.h"
 #include "heap/Encoding.h"
+#include "heap/Invariants.h"
 
 #include <array>
-#include <atomic>
-#include <mutex>
 #include <optional>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-inline constexpr size_t KiB = 1024;
-inline constexpr size_t MiB = 1024 * KiB;
+/// So much of its first block lies before a large object's header, which aligns
+/// its start for anything.
+inline constexpr size_t LargePaddingWords = 2 - HeaderWords;
 
-inline constexpr size_t BlockBytes = 32 * KiB;
-inline constexpr size_t BlockWords = BlockBytes / WordBytes;
-/// A larger object has a run of blocks to itself, and never moves.
-inline constexpr size_t MaxSmallWords = BlockWords / 2;
-
-constexpr size_t blocksFor(size_t Words) {
-  return (Words + BlockWords - 1) / BlockWords;
+constexpr size_t blocksForLarge(size_t Words) {
+  return blocksFor(LargePaddingWords + Words);
 }
-
-/// The order lets the copier tell with one comparison what concerns it.
-enum class BlockKind : uint8_t {
-  Free, ///< Also any address outside the heap.
-  Old,
-  Fixed, ///< Old, and never evacuated.
-  Large,
-  Candidate, ///< Old, and to be evacuated: slots that refer to it are recorded.
-  YoungLarge,
-  Young,
-  Evacuating, ///< A candidate, during the pause that empties it.
-};
-
-inline bool isYoung(BlockKind Kind) {
-  return Kind == BlockKind::Young || Kind == BlockKind::YoungLarge;
-}
-inline bool isOld(BlockKind Kind) {
-  return Kind != BlockKind::Free && !isYoung(Kind);
-}
-inline bool isLarge(BlockKind Kind) {
-  return Kind == BlockKind::Large || Kind == BlockKind::YoungLarge;
-}
-inline bool isMoving(BlockKind Kind) { return Kind >= BlockKind::Young; }
-
-/// Belongs to whoever took the block, and to the collector in a pause.
-struct Block {
-  enum class Parse : uint8_t { Stale, Busy, Done };
-
-  /// Of the large object that begins here; or of objects, live or dead, in any
-  /// other block. A young block's objects are all at its beginning.
-  size_t Words;
-  /// The block where this one's large object begins.
-  uint32_t Head;
-  /// Makes identity hashes differ each time that the addresses are used.
-  uint32_t Salt;
-  /// A candidate's evacuation group.
-  uint32_t Group;
-  /// No hole that is worth filling lies below this word.
-  uint16_t NextHole;
-  /// Whether the Starts bitmap is right. Workers race for it, and the winner
-  /// releases the bits with Done.
-  std::atomic<Parse> Starts;
-  /// A large object's mark, in the first block. Workers race for it.
-  std::atomic<bool> Reached;
-  /// In a list of blocks with holes.
-  bool Listed;
-  /// Has held nothing since the system zeroed it.
-  bool Untouched;
-};
-
-/// What turns an address into a block's kind. Hot loops keep a copy.
-struct KindMap {
-  /// The kind of the block that a reference to \p Address refers into. May race
-  /// with a thread that takes a block, to which nothing can refer yet.
-  BlockKind ofReferent(Word Address) const {
-    Word Offset = Address - FirstAddress;
-    return Offset < Bytes ? loadRelaxed(&Kinds[Offset / BlockBytes])
-                          : BlockKind::Free;
-  }
-  /// Whether a reference to \p Address is into the heap's range at all.
-  bool covers(Word Address) const { return Address - FirstAddress < Bytes; }
-  BlockKind at(const void *Address) const {
-    return ofReferent(addressOf(Address) + 1);
-  }
-
-  /// One past the base: see owningWord.
-  Word FirstAddress = 0;
-  size_t Bytes = 0;
-  BlockKind *Kinds = nullptr;
-};
 
 class Heap {
 public:
@@ -101,31 +27,58 @@ public:
   void initialize(size_t LimitBytes);
 
   const KindMap &kinds() const { return Map; }
-  BlockKind kind(size_t Index) const { return loadRelaxed(&Map.Kinds[Index]); }
-  void setKind(size_t Index, BlockKind Kind, size_t Count = 1) const;
-
-  size_t indexOf(const void *Address) const {
-    return (addressOf(Address) - addressOf(Base)) / BlockBytes;
+  BlockKind kind(BlockIndex Index) const {
+    return loadRelaxed(&Map.Kinds[numberOf(Index)]);
   }
-  Word *start(size_t Index) const { return Base + (Index * BlockWords); }
-  Block &block(size_t Index) const { return Blocks[Index]; }
-  Block &blockOf(const void *Address) const { return Blocks[indexOf(Address)]; }
-  void fill(const Bitmap &Bits, size_t Index, bool Value,
-            size_t Count = 1) const {
-    Bits.fill(bitOf(start(Index)), bitOf(start(Index + Count)), Value);
+  /// The kind of block that \p Held refers into, should it be a reference.
+  BlockKind kindOfMasked(Value Held) const {
+    return Map.ofReferent(Values.masked(Held));
+  }
+  void setKind(BlockIndex Index, BlockKind Kind) const {
+    storeRelaxed(&Map.Kinds[numberOf(Index)], Kind);
+  }
+  void setKind(BlockRun Run, BlockKind Kind) const;
+
+  BlockIndex indexOf(Place Where) const {
+    STILL_ASSERT(Map.covers(Where.Address + 1), "only the heap has blocks");
+    return BlockIndex::First + ((Where.Address - addressOf(Base)) / BlockBytes);
+  }
+  Word *start(BlockIndex Index) const {
+    return Base + (numberOf(Index) * BlockWords);
+  }
+  Word *end(BlockIndex Index) const { return start(Index) + BlockWords; }
+  Block &block(BlockIndex Index) const { return Blocks[numberOf(Index)]; }
+  Block &blockOf(Place Where) const { return block(indexOf(Where)); }
+  BlockRun runOfLarge(BlockIndex Head) const {
+    return BlockRun::counted(Head, blocksForLarge(block(Head).Words));
   }
 
-  /// The program must leave the last few blocks for copying into.
-  enum class Taker : uint8_t { Program, Collector };
+  void fill(const Bitmap &Bits, BlockRun Run, bool Bit) const {
+    Bits.fill(bitOf(start(Run.Begin)), bitOf(start(Run.End)), Bit);
+  }
+  void fill(const Bitmap &Bits, BlockIndex Index, bool Bit) const {
+    Bits.fill(bitOf(start(Index)), bitOf(end(Index)), Bit);
+  }
+
+  /// Each of these must leave some blocks for the next.
+  enum class Taker : uint8_t {
+    Program,
+    /// It needs room to copy into when the program has run out.
+    Collector,
+    /// A thread in the out-of-memory handler needs room for an exception.
+    Handler,
+  };
 
   /// Takes a run of blocks, unless the limit or the system forbids. Any thread
   /// may take and release.
-  std::optional<size_t> take(size_t Count, BlockKind Kind, Taker Who);
-  void release(size_t Index, size_t Count = 1);
+  std::optional<BlockIndex> take(size_t Count, BlockKind Kind, Taker Who);
+  void release(BlockRun Run);
+  void release(BlockIndex Index) { release(BlockRun::counted(Index, 1)); }
 
-  /// Lets the program have the reserve, to report that it has run out, or takes
-  /// that back. The collector always leaves some of it.
-  void lendReserve(bool Lend);
+  /// Whether some of the blocks that only handlers may take are in use.
+  bool isOverdrawn() const {
+    return loadRelaxed(&Used) > limitFor(Taker::Collector);
+  }
 
   /// Gives one run of free blocks back to the system, if more than \p KeepBytes
   /// are resident. Returns whether it did.
@@ -138,18 +91,21 @@ public:
   void warmSome(FunctionRef<void(FunctionRef<void()>)> Slowly);
 
   /// No block from this one on has been used.
-  size_t frontier() const { return loadRelaxed(&Frontier); }
+  BlockIndex frontier() const {
+    return BlockIndex::First + loadRelaxed(&Frontier);
+  }
   size_t usedBytes() const { return loadRelaxed(&Used) * BlockBytes; }
   size_t residentBytes() const { return loadRelaxed(&Resident) * BlockBytes; }
   size_t peakBytes() const { return loadRelaxed(&PeakResident) * BlockBytes; }
   size_t limitBytes() const { return Limit * BlockBytes; }
-  size_t programLimitBytes() const { return (Limit - reserve()) * BlockBytes; }
 
-  /// Changes only while the world is stopped.
+  void check() const;
+
+  /// Changes only while no collection can run.
   Encoding Values;
 
-  // One bit a word, and all clear in a free block. Running threads set bits of
-  // the first two, atomically; only the collector writes the others.
+  // Each of these has one bit a word. Running threads set bits of the first
+  // two, atomically; only the collector writes the others.
 
   /// A store here needs no barrier: the word is young, or is in a log.
   Bitmap Logged;
@@ -168,19 +124,20 @@ private:
   std::array<Bitmap *, 6> wordBitmaps() {
     return {&Logged, &Untyped, &Occupied, &Marks, &Starts, &Audited};
   }
-  size_t reserve() const { return std::min<size_t>(Limit / 8, 1024); }
+  size_t limitFor(Taker Who) const;
   bool layOut(size_t BlockCount);
   bool commitThrough(size_t End);
   std::optional<size_t> findRun(size_t Count);
+  void checkBlock(BlockIndex Index) const;
 
   Word *Base = nullptr;
   KindMap Map;
   Block *Blocks = nullptr;
 
-  /// Guards the rest, which counts blocks. No safepoint lies under it.
-  std::mutex *Lock = nullptr;
+  /// Guards the rest, all of which counts blocks.
+  LeafMutex *Lock = nullptr;
   Bitmap Taken;
-  /// Has been taken or warmed since it was last discarded.
+  /// The block has been taken or warmed since it was last discarded.
   Bitmap Dirty;
   size_t Capacity = 0;
   size_t Limit = 0;
@@ -193,7 +150,6 @@ private:
   size_t Used = 0;
   size_t Resident = 0;
   size_t PeakResident = 0;
-  std::atomic<bool> ReserveIsLent = false;
 };
 
 /// It has no destructor: threads may still use it while the process exits.
@@ -201,6 +157,6 @@ inline constinit Heap TheHeap;
 
 inline Heap &theHeap() { return TheHeap; }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

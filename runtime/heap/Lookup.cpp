@@ -5,7 +5,7 @@
 
 #include <cinttypes>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 namespace {
 
 constinit Event BlockParsed;
@@ -31,11 +31,12 @@ void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
          Fetched < std::min(End, Bit + FetchAheadWords);
          Fetched += CacheLineBytes / WordBytes)
       __builtin_prefetch(wordOfBit(Fetched));
-    const Header H = Header::of(wordOfBit(Bit));
-    const size_t Words = H.isForwarded() ? 0 : occupiedWords(wordOfBit(Bit), H);
+    const Object Obj = Object::headedAt(wordOfBit(Bit));
+    const Header H = Obj.header();
+    const size_t Words = H.isForwarded() ? 0 : occupiedWords(Obj, H);
     if (Words == 0 || Words > End - Bit)
       fatal("the heap is corrupt: %#" PRIxPTR " at %p is no object's header",
-            H.bits(), static_cast<void *>(wordOfBit(Bit)));
+            Word{H.bits()}, static_cast<void *>(Obj.storage()));
     // Like objects come in runs. Guessing so frees each step from the load
     // before it, and lets their bits be set a cell at a time.
     size_t RunEnd = Bit + Words;
@@ -60,7 +61,7 @@ void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
 
 } // namespace
 
-void parseBlock(size_t Index) {
+void parseBlock(BlockIndex Index) {
   const Heap &H = theHeap();
   Block &B = H.block(Index);
   auto Seen = Block::Parse::Stale;
@@ -94,35 +95,33 @@ void parseNewObjects(const Word *Begin, const Word *End) {
   parseObjects(H.Starts, bitOf(Begin), bitOf(End));
 }
 
-Word *findObjectAround(const Word *Inside) {
+Object findObjectAround(Place Inside) {
   const Heap &H = theHeap();
   const BlockKind Kind = H.kinds().at(Inside);
   if (Kind == BlockKind::Free)
-    return nullptr;
+    return {};
   if (isLarge(Kind)) {
-    const size_t Head = H.blockOf(Inside).Head;
-    Word *Object = largeObjectAt(Head);
-    return Object <= Inside && Inside < Object + H.block(Head).Words ? Object
-                                                                     : nullptr;
+    const Object Obj = largeObjectAround(Inside);
+    return bitOf(Inside) - bitOf(Obj) < H.blockOf(Obj).Words ? Obj : Object();
   }
   bool InUse = Kind == BlockKind::Young
                    ? bitOf(Inside) % BlockWords < H.blockOf(Inside).Words
                    : H.Occupied.test(bitOf(Inside));
   if (!InUse)
-    return nullptr;
+    return {};
   ensureParsed(H.indexOf(Inside));
-  return wordOfBit(H.Starts.findLastSet(bitOf(Inside)));
+  return Object::headedAt(wordOfBit(H.Starts.findLastSet(bitOf(Inside))));
 }
 
-uint64_t hashOfPlace(const Word *Object) {
+uint64_t hashOfPlace(Object Obj) {
   const Heap &H = theHeap();
   uint64_t Salt =
-      H.kinds().at(Object) == BlockKind::Free ? 0 : H.blockOf(Object).Salt;
+      H.kinds().at(Obj) == BlockKind::Free ? 0 : H.blockOf(Obj).Salt;
   // SplitMix64's step and finish (Steele, Lea and Flood, OOPSLA 2014).
-  uint64_t Hash = addressOf(Object) + (Salt * 0x9e3779b97f4a7c15);
+  uint64_t Hash = addressOf(Obj) + (Salt * 0x9e3779b97f4a7c15);
   Hash = (Hash ^ Hash >> 30) * 0xbf58476d1ce4e5b9;
   Hash = (Hash ^ Hash >> 27) * 0x94d049bb133111eb;
   return Hash ^ Hash >> 31;
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

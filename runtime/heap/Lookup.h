@@ -6,13 +6,14 @@
 #define STILLPOINT_RUNTIME_HEAP_LOOKUP_H
 
 #include "heap/Heap.h"
+#include "heap/Object.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// Makes the Starts bitmap right for a block. Workers may race to.
-void parseBlock(size_t Index);
+void parseBlock(BlockIndex Index);
 
-inline void ensureParsed(size_t Index) {
+inline void ensureParsed(BlockIndex Index) {
   if (theHeap().block(Index).Starts.load(std::memory_order_acquire) !=
       Block::Parse::Done) [[unlikely]]
     parseBlock(Index);
@@ -25,7 +26,7 @@ void parseNewObjects(const Word *Begin, const Word *End);
 class HeaderFinder {
 public:
   /// Whether \p Inside, in a block of small objects, is a header.
-  [[gnu::always_inline]] bool contains(const Word *Inside) {
+  [[gnu::always_inline]] bool contains(Place Inside) {
     if (addressOf(Inside) / BlockBytes != ParsedBlock) {
       ensureParsed(theHeap().indexOf(Inside));
       ParsedBlock = addressOf(Inside) / BlockBytes;
@@ -38,66 +39,72 @@ private:
   Word ParsedBlock = 0;
 };
 
-/// A large object's header is its first block's second word, so that its start
-/// is aligned for anything.
-inline Word *largeObjectAt(size_t Head) { return theHeap().start(Head) + 1; }
+inline Object largeObjectAt(BlockIndex Head) {
+  return Object::headedAt(theHeap().start(Head) + LargePaddingWords);
+}
 
 /// The large object in whose blocks \p Inside lies.
-inline Word *largeObjectAround(const void *Inside) {
+inline Object largeObjectAround(Place Inside) {
   return largeObjectAt(theHeap().blockOf(Inside).Head);
 }
 
 /// The object that has the word \p Inside, or null. Any address will do.
-Word *findObjectAround(const Word *Inside);
+Object findObjectAround(Place Inside);
 
 /// The object that a reference to \p Address refers to, or null.
-inline Word *findObject(Word Address) {
+inline Object findObject(Word Address) {
   return findObjectAround(owningWord(Address));
 }
 
 /// The same for a word from a reference slot, which may promise a start.
-inline Word *findReferent(Word Value) {
+inline Object findReferent(Value Held) {
   const Heap &H = theHeap();
-  Word Address = H.Values.address(Value);
+  const Word Address = H.Values.address(Held);
   if (!H.Values.startsOnly())
     return findObject(Address);
-  return H.kinds().ofReferent(Address) == BlockKind::Free ? nullptr
-                                                          : owningWord(Address);
+  return H.kinds().ofReferent(Address) == BlockKind::Free
+             ? Object()
+             : Object::headedAt(owningWord(Address));
 }
 
-/// Calls \p Found with what \p Value may refer to, in the program's encoding or
+/// Calls \p Found with what \p Bits may refer to, in the program's encoding or
 /// as a plain address.
-template <typename Function> void findAmbiguous(Word Value, Function Found) {
-  if (Word *Object = findObject(Value))
-    Found(Object);
-  if (Word Address = theHeap().Values.address(Value); Address != Value)
-    if (Word *Object = findObject(Address))
-      Found(Object);
+template <typename Function> void findAmbiguous(Word Bits, Function Found) {
+  if (const Object Obj = findObject(Bits))
+    Found(Obj);
+  if (Word Address = theHeap().Values.address(Value(Bits)); Address != Bits)
+    if (const Object Obj = findObject(Address))
+      Found(Obj);
 }
 
 /// The header and fields of any object, static ones included.
-inline size_t objectWords(const Word *Object) {
-  size_t Words = declaredWords(Object, Header::of(Object));
-  return Words != 0 ? Words : theHeap().blockOf(Object).Words;
+inline size_t objectWords(Object Obj) {
+  size_t Words = declaredWords(Obj, Obj.header());
+  return Words != 0 ? Words : theHeap().blockOf(Obj).Words;
+}
+
+inline SlotRange fieldsOf(Object Obj) {
+  return SlotRange::counted(Obj.field(0), objectWords(Obj) - HeaderWords);
 }
 
 /// Whether the present major cycle has marked an old object.
-inline bool isMarked(const Word *Object) {
+inline bool isMarked(Object Obj) {
   const Heap &H = theHeap();
-  return H.kinds().at(Object) == BlockKind::Large
-             ? H.blockOf(Object).Reached.load(std::memory_order_relaxed)
-             : H.Marks.test(bitOf(Object));
+  STILL_ASSERT(isOld(H.kinds().at(Obj)), "only an old object has a mark");
+  return H.kinds().at(Obj) == BlockKind::Large
+             ? H.blockOf(Obj).Reached.load(std::memory_order_relaxed)
+             : H.Marks.test(bitOf(Obj));
 }
 
-/// Whether \p Value, which is not young, refers to an object with no mark.
-inline bool isUnmarked(Word Value) {
-  const Word *Object = findReferent(Value);
-  return Object && !isMarked(Object);
+/// Whether \p Held, which is not young, refers to an object with no mark.
+inline bool isUnmarked(Value Held) {
+  const Object Obj = findReferent(Held);
+  return Obj && !isMarked(Obj);
 }
 
 /// The identity hash of an object that has not moved since it was asked for.
-uint64_t hashOfPlace(const Word *Object);
+uint64_t hashOfPlace(Object Obj);
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -2,14 +2,14 @@
 
 #include "heap/Lookup.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-std::optional<size_t> Nursery::takeBlock() {
+std::optional<BlockIndex> Nursery::takeBlock(Heap::Taker Who) {
+  STILL_ASSERT_RUNNING();
   if (size_t Turn = Next.fetch_add(1, std::memory_order_relaxed);
       Turn < Blocks.size())
     return Blocks[Turn];
-  std::optional<size_t> Index =
-      theHeap().take(1, BlockKind::Young, Heap::Taker::Program);
+  std::optional<BlockIndex> Index = theHeap().take(1, BlockKind::Young, Who);
   if (Index) {
     std::scoped_lock Guard(Lock);
     Added.push_back(*Index);
@@ -17,16 +17,18 @@ std::optional<size_t> Nursery::takeBlock() {
   return Index;
 }
 
-void Nursery::addLarge(size_t Head) {
+void Nursery::addLarge(BlockIndex Head) {
+  STILL_ASSERT_RUNNING();
   std::scoped_lock Guard(Lock);
   Large.push_back(Head);
 }
 
 size_t Nursery::usedBytes() const {
+  STILL_ASSERT_STOPPED();
   size_t Words = 0;
   for (std::span List : {std::span(Blocks).first(takenBlocks()),
                          std::span(Added), std::span(Large)})
-    for (uint32_t Index : List)
+    for (BlockIndex Index : List)
       Words += theHeap().block(Index).Words;
   return Words * WordBytes;
 }
@@ -38,48 +40,50 @@ void Nursery::gatherBlocks() {
   Added.clear();
 }
 
-void Nursery::promoteBlock(size_t Index) {
+void Nursery::promoteBlock(BlockIndex Index) {
   const Heap &H = theHeap();
   H.setKind(Index, BlockKind::Old);
   H.fill(H.Logged, Index, false);
   H.block(Index).Words = 0;
 }
 
-void Nursery::retain(Word *Object, size_t Words) {
-  const size_t Index = theHeap().indexOf(Object);
+void Nursery::retain(Object Obj, size_t Words) {
+  STILL_ASSERT_STOPPED();
+  const BlockIndex Index = theHeap().indexOf(Obj);
   if (theHeap().kind(Index) != BlockKind::Old)
     promoteBlock(Index);
-  Old.occupy(Object, Object + Words);
+  Old.occupy(Obj.storage(), Obj.storage() + Words);
 }
 
 size_t Nursery::settleLarge(bool KeepAll) {
   Heap &H = theHeap();
   size_t Words = 0;
-  for (uint32_t Head : Large) {
+  for (BlockIndex Head : Large) {
     const Block &B = H.block(Head);
-    const size_t Count = blocksFor(B.Words + 1);
+    const BlockRun Run = H.runOfLarge(Head);
     if (KeepAll || B.Reached.load(std::memory_order_relaxed)) {
-      H.setKind(Head, BlockKind::Large, Count);
-      H.fill(H.Logged, Head, false, Count);
+      H.setKind(Run, BlockKind::Large);
+      H.fill(H.Logged, Run, false);
       Old.adoptLarge(Head);
       Words += B.Words;
       continue;
     }
     if (Poison)
-      poison(largeObjectAt(Head), largeObjectAt(Head) + B.Words);
-    H.release(Head, Count);
+      poisonLarge(Head);
+    H.release(Run);
   }
   Large.clear();
   return Words * WordBytes;
 }
 
 size_t Nursery::finishTrace() {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   gatherBlocks();
   size_t Kept = 0;
   const size_t Taken = takenBlocks();
   for (size_t I = 0; I < Taken; ++I) {
-    const uint32_t Index = Blocks[I];
+    const BlockIndex Index = Blocks[I];
     Block &B = H.block(Index);
     if (H.kind(Index) != BlockKind::Young) {
       if (Poison)
@@ -104,10 +108,11 @@ size_t Nursery::finishTrace() {
 }
 
 void Nursery::promoteAll() {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   gatherBlocks();
   const size_t Taken = takenBlocks();
-  for (uint32_t Index : std::span(Blocks).first(Taken)) {
+  for (BlockIndex Index : std::span(Blocks).first(Taken)) {
     const size_t Words = H.block(Index).Words;
     promoteBlock(Index);
     Old.occupy(H.start(Index), H.start(Index) + Words);
@@ -119,15 +124,20 @@ void Nursery::promoteAll() {
 }
 
 void Nursery::setBudget(size_t Bytes) {
+  STILL_ASSERT(empty(), "a round begins with an empty nursery");
   NextPause = Budget = Bytes;
   Spent.store(0, std::memory_order_relaxed);
-  for (; Blocks.size() > blocksFor(wordsFor(Bytes)); Blocks.pop_back())
-    theHeap().release(Blocks.back());
+  Heap &H = theHeap();
+  // A block that a handler has borrowed must not pass to the program from here.
+  for (; Blocks.size() > (H.isOverdrawn() ? 0 : blocksFor(wordsFor(Bytes)));
+       Blocks.pop_back())
+    H.release(Blocks.back());
   for (; Bytes == 0 && !Resting.empty(); Resting.pop_front())
-    theHeap().release(Resting.front());
+    H.release(Resting.front());
 }
 
-void Nursery::finishEvacuated(size_t Index) {
+void Nursery::finishEvacuated(BlockIndex Index) {
+  STILL_ASSERT_STOPPED();
   if (Poison)
     poisonHoles(Index);
   if (theHeap().kind(Index) == BlockKind::Old)
@@ -136,7 +146,7 @@ void Nursery::finishEvacuated(size_t Index) {
     retire(Index);
 }
 
-void Nursery::retire(size_t Index) {
+void Nursery::retire(BlockIndex Index) {
   Heap &H = theHeap();
   if (H.kind(Index) == BlockKind::Young)
     H.fill(H.Logged, Index, false);
@@ -147,4 +157,4 @@ void Nursery::retire(size_t Index) {
     H.release(Resting.front());
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -6,7 +6,7 @@
 
 #include <deque>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 class Nursery {
 public:
@@ -21,16 +21,19 @@ public:
     return Spent.fetch_add(Bytes, std::memory_order_relaxed) < NextPause;
   }
   /// An empty block, whose Words the caller keeps up to date for each pause.
-  std::optional<size_t> takeBlock();
-  void addLarge(size_t Head);
+  std::optional<BlockIndex> takeBlock(Heap::Taker Who);
+  void addLarge(BlockIndex Head);
 
   // The world is stopped for the rest.
 
   size_t usedBytes() const;
+  bool empty() const {
+    return takenBlocks() == 0 && Added.empty() && Large.empty();
+  }
 
   /// Keeps a small object where it is, and its block for the old space. The
   /// block is young, or has been vacated.
-  void retain(Word *Object, size_t Words);
+  void retain(Object Obj, size_t Words);
 
   /// Empties the nursery after a trace has copied, retained or reached all that
   /// lives. Returns the bytes of large objects that became old.
@@ -40,7 +43,7 @@ public:
   void promoteAll();
 
   /// Starts the next round, and frees the blocks that it will not need. A
-  /// budget of nothing frees them all.
+  /// budget of nothing frees them all, as does a heap that is overdrawn.
   void setBudget(size_t Bytes);
   bool isSpent() const {
     return Spent.load(std::memory_order_relaxed) >= Budget;
@@ -52,16 +55,16 @@ public:
   }
 
   /// Frees a vacated old block, or its holes if it has retained objects.
-  void finishEvacuated(size_t Index);
+  void finishEvacuated(BlockIndex Index);
 
 private:
   /// Frees a block that has held moved objects, after its rest if it needs one.
-  void retire(size_t Index);
+  void retire(BlockIndex Index);
   size_t takenBlocks() const {
     return std::min(Next.load(std::memory_order_relaxed), Blocks.size());
   }
   void gatherBlocks();
-  void promoteBlock(size_t Index);
+  void promoteBlock(BlockIndex Index);
   size_t settleLarge(bool KeepAll);
 
   OldSpace &Old;
@@ -69,19 +72,19 @@ private:
   size_t Budget = 0;
   size_t NextPause = 0;
   /// Kept from round to round, to stay in the cache. Fixed while threads run.
-  std::vector<uint32_t> Blocks;
-  std::deque<uint32_t> Resting;
+  std::vector<BlockIndex> Blocks;
+  std::deque<BlockIndex> Resting;
 
   alignas(64) std::atomic<size_t> Spent = 0;
   /// The next of Blocks to hand out.
   std::atomic<size_t> Next = 0;
 
   /// Guards what threads add during a round.
-  std::mutex Lock;
-  std::vector<uint32_t> Added;
-  std::vector<uint32_t> Large;
+  LeafMutex Lock;
+  std::vector<BlockIndex> Added;
+  std::vector<BlockIndex> Large;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "heap/Lookup.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 namespace {
 
 /// Finding a hole costs about as much as copying this many words into it.
@@ -17,9 +17,9 @@ size_t wordsToOffer(const Block &B) {
 }
 
 /// The first hole with \p Words between \p From and the end of its block.
-Hole findHole(size_t Index, const Word *From, size_t Words) {
+Hole findHole(BlockIndex Index, const Word *From, size_t Words) {
   const Heap &H = theHeap();
-  const size_t End = bitOf(H.start(Index + 1));
+  const size_t End = bitOf(H.end(Index));
   for (size_t Bit = bitOf(From); Bit < End;) {
     size_t First = H.Occupied.find(false, Bit, End);
     Bit = H.Occupied.find(true, First, End);
@@ -31,9 +31,14 @@ Hole findHole(size_t Index, const Word *From, size_t Words) {
 
 } // namespace
 
-void poisonHoles(size_t Index) {
+void poisonLarge(BlockIndex Head) {
+  Word *Begin = largeObjectAt(Head).storage();
+  poison(Begin, Begin + theHeap().block(Head).Words);
+}
+
+void poisonHoles(BlockIndex Index) {
   const Heap &H = theHeap();
-  const size_t End = bitOf(H.start(Index + 1));
+  const size_t End = bitOf(H.end(Index));
   for (size_t Bit = bitOf(H.start(Index)); Bit < End;) {
     size_t First = H.Occupied.find(false, Bit, End);
     Bit = H.Occupied.find(true, First, End);
@@ -42,8 +47,11 @@ void poisonHoles(size_t Index) {
 }
 
 void OldSpace::occupy(Word *Begin, Word *End) {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
-  const size_t Index = H.indexOf(Begin);
+  const BlockIndex Index = H.indexOf(Begin);
+  STILL_ASSERT(H.Occupied.count(bitOf(Begin), bitOf(End)) == 0,
+               "two objects must not overlap");
   H.Occupied.set(bitOf(Begin), bitOf(End));
   if (Index >= Unswept)
     H.Marks.set(bitOf(Begin), bitOf(End));
@@ -52,21 +60,23 @@ void OldSpace::occupy(Word *Begin, Word *End) {
   storeRelaxed(&Bytes, Bytes + ((End - Begin) * WordBytes));
 }
 
-void OldSpace::adoptLarge(size_t Head) {
+void OldSpace::adoptLarge(BlockIndex Head) {
   Block &B = theHeap().block(Head);
   B.Reached.store(Head >= Unswept, std::memory_order_relaxed);
-  __atomic_fetch_add(&Bytes, blocksFor(B.Words + 1) * BlockBytes,
+  __atomic_fetch_add(&Bytes, theHeap().runOfLarge(Head).size() * BlockBytes,
                      __ATOMIC_RELAXED);
 }
 
-void OldSpace::vacate(size_t Index) {
+void OldSpace::vacate(BlockIndex Index) {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   Block &B = H.block(Index);
   Bytes -= std::exchange(B.Words, 0) * WordBytes;
   H.fill(H.Occupied, Index, false);
 }
 
-void OldSpace::recycle(size_t Index) {
+void OldSpace::recycle(BlockIndex Index) {
+  STILL_ASSERT_STOPPED();
   Heap &H = theHeap();
   Block &B = H.block(Index);
   if (B.Listed)
@@ -78,7 +88,8 @@ void OldSpace::recycle(size_t Index) {
     offer(Index);
 }
 
-void OldSpace::offer(size_t Index) {
+void OldSpace::offer(BlockIndex Index) {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   Block &B = H.block(Index);
   if (wordsToOffer(B) < LeastOfferedWords)
@@ -88,12 +99,12 @@ void OldSpace::offer(size_t Index) {
   HoleWords += H.kind(Index) == BlockKind::Old ? wordsToOffer(B) : 0;
 }
 
-std::optional<size_t> OldSpace::takeOffered(BlockKind Kind) {
+std::optional<BlockIndex> OldSpace::takeOffered(BlockKind Kind) {
   std::scoped_lock Guard(Lock);
-  std::vector<uint32_t> &List = offered(Kind);
+  std::vector<BlockIndex> &List = offered(Kind);
   if (List.empty())
     return std::nullopt;
-  const size_t Index = List.back();
+  const BlockIndex Index = List.back();
   List.pop_back();
   Block &B = theHeap().block(Index);
   B.Listed = false;
@@ -103,29 +114,39 @@ std::optional<size_t> OldSpace::takeOffered(BlockKind Kind) {
 }
 
 void OldSpace::withdrawCandidates() {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   HoleWords = 0;
-  for (uint32_t Index : std::exchange(OfferedMovable, {})) {
+  for (BlockIndex Index : std::exchange(OfferedMovable, {})) {
     H.block(Index).Listed = false;
     if (H.kind(Index) == BlockKind::Old)
       offer(Index);
   }
 }
 
+void OldSpace::beginMarking() {
+  STILL_ASSERT_STOPPED();
+  STILL_ASSERT(Unswept == BlockIndex::AfterAll, "the last sweep must be over");
+  Unswept = BlockIndex::First;
+}
+
 void OldSpace::beginSweep(bool PoisonTheDead) {
+  STILL_ASSERT_STOPPED();
   Poison = PoisonTheDead;
   HoleWords = 0;
-  for (std::vector<uint32_t> *List : {&OfferedMovable, &OfferedFixed}) {
-    for (uint32_t Index : *List)
+  for (std::vector<BlockIndex> *List : {&OfferedMovable, &OfferedFixed}) {
+    for (BlockIndex Index : *List)
       theHeap().block(Index).Listed = false;
     List->clear();
   }
 }
 
 bool OldSpace::sweepSome() {
+  STILL_ASSERT_STOPPED();
   constexpr size_t Batch = 256;
   const Heap &H = theHeap();
-  for (size_t End = std::min(Unswept + Batch, H.frontier()); Unswept < End;) {
+  for (BlockIndex End = std::min(Unswept + Batch, H.frontier());
+       Unswept < End;) {
     const BlockKind Kind = H.kind(Unswept);
     if (Kind == BlockKind::Large) {
       Unswept = sweepLarge(Unswept);
@@ -133,15 +154,15 @@ bool OldSpace::sweepSome() {
     }
     if (isOld(Kind))
       sweepSmall(Unswept);
-    ++Unswept;
+    Unswept = Unswept + 1;
   }
   if (Unswept >= H.frontier())
-    Unswept = SIZE_MAX;
-  return Unswept != SIZE_MAX;
+    Unswept = BlockIndex::AfterAll;
+  return Unswept != BlockIndex::AfterAll;
 }
 
 // The marks become the record of what is occupied. No object is touched.
-void OldSpace::sweepSmall(size_t Index) {
+void OldSpace::sweepSmall(BlockIndex Index) {
   const Heap &H = theHeap();
   const size_t First = bitOf(H.start(Index));
   uint64_t *Occupied = H.Occupied.cell(First);
@@ -165,19 +186,55 @@ void OldSpace::sweepSmall(size_t Index) {
 }
 
 // Returns the block after the object.
-size_t OldSpace::sweepLarge(size_t Index) {
+BlockIndex OldSpace::sweepLarge(BlockIndex Index) {
   Heap &H = theHeap();
-  const size_t Head = H.block(Index).Head;
+  const BlockIndex Head = H.block(Index).Head;
   Block &B = H.block(Head);
-  const size_t Count = blocksFor(B.Words + 1);
+  const BlockRun Run = H.runOfLarge(Head);
   // An object that begins behind the sweep was made after it had passed.
   if (Head == Index && !B.Reached.exchange(false, std::memory_order_relaxed)) {
     if (Poison)
-      poison(largeObjectAt(Head), largeObjectAt(Head) + B.Words);
-    Bytes -= Count * BlockBytes;
-    H.release(Head, Count);
+      poisonLarge(Head);
+    Bytes -= Run.size() * BlockBytes;
+    H.release(Run);
   }
-  return Head + Count;
+  return Run.End;
+}
+
+void OldSpace::check() const {
+  STILL_ASSERT_STOPPED();
+  const Heap &H = theHeap();
+  size_t Counted = 0;
+  size_t Listed = 0;
+  for (BlockIndex Index : BlockRun{BlockIndex::First, H.frontier()}) {
+    const BlockKind Kind = H.kind(Index);
+    if (!isOld(Kind))
+      continue;
+    if (isLarge(Kind)) {
+      Counted += BlockBytes;
+      continue;
+    }
+    const Block &B = H.block(Index);
+    const size_t First = bitOf(H.start(Index));
+    require(B.Words == H.Occupied.count(First, First + BlockWords),
+            "a block's count of words agrees with its bitmap");
+    uint64_t StrayMarks = 0;
+    for (size_t I = 0; I < CellsPerBlock; ++I)
+      StrayMarks |=
+          H.Marks.cell(First)[I] &
+          (Index >= Unswept ? ~H.Occupied.cell(First)[I] : ~uint64_t{0});
+    require(StrayMarks == 0, "only objects that await the sweep have marks");
+    Counted += B.Words * WordBytes;
+    Listed += B.Listed ? 1 : 0;
+  }
+  require(Counted == Bytes, "the old space's size is the sum of its blocks'");
+  require(Listed == OfferedMovable.size() + OfferedFixed.size(),
+          "each listed block is in one list");
+  for (BlockIndex Index : OfferedMovable)
+    require(H.kind(Index) == BlockKind::Old, "copies go only into old blocks");
+  for (BlockIndex Index : OfferedFixed)
+    require(H.kind(Index) == BlockKind::Fixed,
+            "fixed objects go only into fixed blocks");
 }
 
 void HoleAllocator::endHole(Stream &S) {
@@ -186,7 +243,7 @@ void HoleAllocator::endHole(Stream &S) {
   S = {};
 }
 
-bool HoleAllocator::advance(Stream &S, size_t Words) {
+bool HoleAllocator::advance(Stream &S, size_t Words, Heap::Taker Who) {
   Heap &H = theHeap();
   Hole Next;
   if (S.Begin)
@@ -194,7 +251,7 @@ bool HoleAllocator::advance(Stream &S, size_t Words) {
   // A search that fails uses up its block, so a long one is a last resort.
   auto SearchOffered = [&](size_t Tries) {
     for (; !Next.Cursor && Tries != 0; --Tries) {
-      std::optional<size_t> Index = Space.takeOffered(Kind);
+      std::optional<BlockIndex> Index = Space.takeOffered(Kind);
       if (!Index)
         break;
       Next =
@@ -203,8 +260,8 @@ bool HoleAllocator::advance(Stream &S, size_t Words) {
   };
   SearchOffered(Words <= MaxWastedWords ? 8 : 2);
   if (!Next.Cursor)
-    if (std::optional<size_t> Index = H.take(1, Kind, Who))
-      Next = {H.start(*Index), H.start(*Index + 1)};
+    if (std::optional<BlockIndex> Index = H.take(1, Kind, Who))
+      Next = {H.start(*Index), H.end(*Index)};
   SearchOffered(SIZE_MAX);
   if (!Next.Cursor)
     return false;
@@ -213,14 +270,15 @@ bool HoleAllocator::advance(Stream &S, size_t Words) {
   return true;
 }
 
-Word *HoleAllocator::allocateElsewhere(size_t Words) {
+Word *HoleAllocator::allocateElsewhere(size_t Words, Heap::Taker Who) {
   Stream &S = Small.Free.words() > MaxWastedWords ? Medium : Small;
-  if (Words > S.Free.words() && !advance(S, Words))
+  if (Words > S.Free.words() && !advance(S, Words, Who))
     return nullptr;
   return std::exchange(S.Free.Cursor, S.Free.Cursor + Words);
 }
 
 size_t HoleAllocator::close() {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   const std::array Open = {Medium, Small};
   endHole(Medium);
@@ -234,11 +292,11 @@ size_t HoleAllocator::close() {
   for (const Stream &S : Open) {
     if (!S.Begin)
       continue;
-    const size_t Index = H.indexOf(S.Begin);
+    const BlockIndex Index = H.indexOf(S.Begin);
     H.block(Index).NextHole = S.Free.Cursor - H.start(Index);
     Space.offer(Index);
   }
   return Words;
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// Free words to bump through.
 struct Hole {
@@ -29,20 +29,18 @@ public:
   /// Makes whole objects in one block old.
   void occupy(Word *Begin, Word *End);
   /// Makes a large object old. Any running thread may.
-  void adoptLarge(size_t Head);
+  void adoptLarge(BlockIndex Head);
   /// Forgets every object in a block.
-  void vacate(size_t Index);
+  void vacate(BlockIndex Index);
   /// Frees an empty block, or offers the holes of another.
-  void recycle(size_t Index);
+  void recycle(BlockIndex Index);
 
   /// Objects that become old from now on survive the coming sweep.
-  void beginMarking() { Unswept = 0; }
-  /// Whether the sweep has yet to come to \p Object's block.
-  bool isUnswept(const Word *Object) const {
-    return theHeap().indexOf(Object) >= Unswept;
-  }
+  void beginMarking();
+  /// Whether the sweep has yet to come to \p Obj's block.
+  bool isUnswept(Object Obj) const { return theHeap().indexOf(Obj) >= Unswept; }
   /// The movable blocks that have holes.
-  std::span<const uint32_t> offeredBlocks() const { return OfferedMovable; }
+  std::span<const BlockIndex> offeredBlocks() const { return OfferedMovable; }
   /// Withdraws the holes of blocks that are no longer Old.
   void withdrawCandidates();
 
@@ -51,27 +49,29 @@ public:
   bool sweepSome();
 
   /// Lists a block, if enough of it is free, for a HoleAllocator to take.
-  void offer(size_t Index);
+  void offer(BlockIndex Index);
   /// A block with holes, now the caller's. Any thread may call this.
-  std::optional<size_t> takeOffered(BlockKind Kind);
+  std::optional<BlockIndex> takeOffered(BlockKind Kind);
+
+  void check() const;
 
 private:
-  std::vector<uint32_t> &offered(BlockKind Kind) {
+  std::vector<BlockIndex> &offered(BlockKind Kind) {
     return Kind == BlockKind::Fixed ? OfferedFixed : OfferedMovable;
   }
-  void sweepSmall(size_t Index);
-  size_t sweepLarge(size_t Index);
+  void sweepSmall(BlockIndex Index);
+  BlockIndex sweepLarge(BlockIndex Index);
 
   /// Running threads add to it, atomically.
   size_t Bytes = 0;
   /// The sweep will come to the blocks from this one on.
-  size_t Unswept = SIZE_MAX;
+  BlockIndex Unswept = BlockIndex::AfterAll;
   bool Poison = false;
 
   /// Guards the rest.
-  std::mutex Lock;
-  std::vector<uint32_t> OfferedMovable;
-  std::vector<uint32_t> OfferedFixed;
+  LeafMutex Lock;
+  std::vector<BlockIndex> OfferedMovable;
+  std::vector<BlockIndex> OfferedFixed;
   size_t HoleWords = 0;
 };
 
@@ -79,18 +79,17 @@ private:
 /// of the heap until close().
 class HoleAllocator {
 public:
-  HoleAllocator(OldSpace &Space, BlockKind Kind, Heap::Taker Who)
-      : Space(Space), Kind(Kind), Who(Who) {}
+  HoleAllocator(OldSpace &Space, BlockKind Kind) : Space(Space), Kind(Kind) {}
 
   /// Null when memory has run out.
-  Word *allocate(size_t Words) {
+  Word *allocate(size_t Words, Heap::Taker Who) {
     if (Words > Small.Free.words()) [[unlikely]]
-      return allocateElsewhere(Words);
+      return allocateElsewhere(Words, Who);
     return std::exchange(Small.Free.Cursor, Small.Free.Cursor + Words);
   }
   /// Takes back the last allocation.
-  void undo(Word *Object, size_t Words) {
-    (Small.Free.Cursor == Object + Words ? Small : Medium).Free.Cursor = Object;
+  void undo(Word *Taken, size_t Words) {
+    (Small.Free.Cursor == Taken + Words ? Small : Medium).Free.Cursor = Taken;
   }
 
   /// For a loop that bumps in its own registers, and writes the cursor back.
@@ -107,13 +106,12 @@ private:
     Word *Begin = nullptr;
   };
 
-  Word *allocateElsewhere(size_t Words);
-  bool advance(Stream &S, size_t Words);
+  Word *allocateElsewhere(size_t Words, Heap::Taker Who);
+  bool advance(Stream &S, size_t Words, Heap::Taker Who);
   void endHole(Stream &S);
 
   OldSpace &Space;
   BlockKind Kind;
-  Heap::Taker Who;
   Stream Small;
   /// For objects that would make Small abandon much of a hole.
   Stream Medium;
@@ -126,9 +124,10 @@ inline constexpr Word PoisonWord = 0xdcdcdcdcdcdcdcdc;
 inline void poison(Word *Begin, Word *End) {
   std::fill(Begin, End, PoisonWord);
 }
+void poisonLarge(BlockIndex Head);
 /// Poisons the words of a block that are not occupied.
-void poisonHoles(size_t Index);
+void poisonHoles(BlockIndex Index);
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 namespace {
 
 /// For each thread. With little survival a larger one only misses the cache.
@@ -154,4 +154,4 @@ void CyclePolicy::endMarking(size_t Size, size_t LiveBytes, size_t RawBytes,
   Trigger = Goal - std::clamp(Runway, Headroom / 8, Headroom / 2);
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -6,7 +6,7 @@
 #include "base/Options.h"
 #include "heap/Heap.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 class NurseryPolicy {
 public:
@@ -82,6 +82,6 @@ private:
   size_t LastPeak = 0;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -5,19 +5,17 @@
 // barrier. No page is ever freed, so a handle may be recorded as a referrer.
 #include "roots/Handles.h"
 
+#include "barrier/Barrier.h"
 #include "barrier/Mutator.h"
 
 #include <stillpoint/native.h>
 
-using namespace stillpoint;
-using namespace stillpoint::heap;
-
 struct StillHandle {
-  /// Null while it is free.
-  StillRef Value;
+  /// Null while the handle is free.
+  StillRef Reference;
 };
 
-namespace {
+namespace stillpoint::gc {
 
 constexpr size_t HandlesPerPage = 63;
 constexpr size_t HandlePageBytes = 1024;
@@ -27,75 +25,37 @@ struct alignas(HandlePageBytes) HandlePage {
     return *reinterpret_cast<HandlePage *>(addressOf(Handle) &
                                            -HandlePageBytes);
   }
+  SlotRange slots() {
+    return SlotRange::counted(Slot::at(Handles.data()), HandlesPerPage);
+  }
 
   std::array<StillHandle, HandlesPerPage> Handles;
   /// The next in each handle's scope or free list; or itself, if it pins.
   std::array<StillHandle *, HandlesPerPage> Links;
-  /// Whoever sets one lists the page. A pause clears it.
+  /// The thread that sets one of these lists the page. A pause clears them.
   std::atomic<bool> IsWritten;
   std::atomic<bool> MayPin;
 };
+
+namespace {
 
 StillHandle *&linkOf(StillHandle *Handle) {
   HandlePage &Page = HandlePage::of(Handle);
   return Page.Links[Handle - Page.Handles.data()];
 }
 
-/// Running threads take Lock. A stop's leader needs none.
-struct HandlePages {
-  std::mutex Lock;
-  std::vector<HandlePage *> All;
-  std::vector<HandlePage *> Written;
-  std::vector<HandlePage *> Pinning;
-  /// Lists of free handles, with their lengths.
-  std::vector<std::pair<StillHandle *, size_t>> Free;
-};
-
-HandlePages &handlePages() {
-  static auto *Only = new HandlePages;
-  return *Only;
-}
-
-void takeFreeHandles(Mutator &Self) {
-  HandlePages &Pages = handlePages();
-  std::scoped_lock Guard(Pages.Lock);
-  if (!Pages.Free.empty()) {
-    std::tie(Self.FreeHandles, Self.FreeHandleCount) = Pages.Free.back();
-    Pages.Free.pop_back();
-    return;
-  }
-  for (StillHandle &Handle : Pages.All.emplace_back(new HandlePage{})->Handles)
-    linkOf(&Handle) = std::exchange(Self.FreeHandles, &Handle);
-  Self.FreeHandleCount = HandlesPerPage;
-}
-
-/// Returns whether the page is new to the list.
-bool enlist(HandlePage &Page, std::atomic<bool> &IsListed,
-            std::vector<HandlePage *> HandlePages::*List) {
-  if (IsListed.load(std::memory_order_relaxed) ||
-      IsListed.exchange(true, std::memory_order_relaxed))
-    return false;
-  std::scoped_lock Guard(handlePages().Lock);
-  (handlePages().*List).push_back(&Page);
-  return true;
-}
-
-Word *slotOf(StillHandle &Handle) {
-  return reinterpret_cast<Word *>(&Handle.Value);
-}
-
 void overwrite(StillHandle *Handle, StillRef Reference) {
-  if (IsMarking)
-    keepInSnapshot(loadRelaxed(slotOf(*Handle)));
-  __atomic_store_n(&Handle->Value, Reference, __ATOMIC_RELEASE);
+  if (isMarking())
+    keepInSnapshot(Slot::at(Handle).loadShared());
+  __atomic_store_n(&Handle->Reference, Reference, __ATOMIC_RELEASE);
 }
 
-/// Returns whether any of its handles pins.
+/// Returns whether any of the page's handles pins.
 bool gatherPins(HandlePage &Page, RootSet &Roots) {
   bool Found = false;
   for (StillHandle &Handle : Page.Handles)
     if (linkOf(&Handle) == &Handle) {
-      Roots.pin(addressOf(Handle.Value));
+      Roots.pin(addressOf(Handle.Reference));
       Found = true;
     }
   return Found;
@@ -103,76 +63,120 @@ bool gatherPins(HandlePage &Page, RootSet &Roots) {
 
 } // namespace
 
-void heap::gatherPinningHandles(RootSet &Roots) {
+HandleTable &theHandles() {
+  static auto *Only = new HandleTable;
+  return *Only;
+}
+
+void HandleTable::refill(Mutator &Self) {
+  STILL_ASSERT(!Self.FreeHandles, "the thread's own handles would be lost");
+  std::scoped_lock Guard(Lock);
+  if (!Free.empty()) {
+    std::tie(Self.FreeHandles, Self.FreeHandleCount) = Free.back();
+    Free.pop_back();
+    return;
+  }
+  for (StillHandle &Handle : All.emplace_back(new HandlePage{})->Handles)
+    linkOf(&Handle) = std::exchange(Self.FreeHandles, &Handle);
+  Self.FreeHandleCount = HandlesPerPage;
+}
+
+void HandleTable::takeBack(Mutator &Owner) {
+  if (!Owner.FreeHandles)
+    return;
+  std::scoped_lock Guard(Lock);
+  Free.emplace_back(std::exchange(Owner.FreeHandles, nullptr),
+                    std::exchange(Owner.FreeHandleCount, 0));
+}
+
+/// Returns whether the page is new to the list.
+bool HandleTable::enlist(HandlePage &Page, std::atomic<bool> &IsListed,
+                         std::vector<HandlePage *> &List) {
+  STILL_ASSERT_RUNNING();
+  if (IsListed.exchange(true, std::memory_order_relaxed))
+    return false;
+  std::scoped_lock Guard(Lock);
+  List.push_back(&Page);
+  return true;
+}
+
+void HandleTable::noteWritten(HandlePage &Page) {
+  if (enlist(Page, Page.IsWritten, Written))
+    addToLogWeight(HandlesPerPage / RangeWordsPerSlot);
+}
+
+void HandleTable::notePinning(HandlePage &Page) {
+  enlist(Page, Page.MayPin, Pinning);
+}
+
+void HandleTable::gatherPinning(RootSet &Roots) {
+  STILL_ASSERT_STOPPED();
   if (Roots.Reach == RootSet::Extent::Changed) {
-    for (HandlePage *Page : handlePages().Written)
+    for (HandlePage *Page : Written)
       gatherPins(*Page, Roots);
     return;
   }
-  std::erase_if(handlePages().Pinning, [&](HandlePage *Page) {
+  std::erase_if(Pinning, [&](HandlePage *Page) {
     const bool Pins = gatherPins(*Page, Roots);
     Page->MayPin.store(Pins, std::memory_order_relaxed);
     return !Pins;
   });
 }
 
-void heap::gatherWrittenHandles(RootSet &Roots, Candidates &Sparse) {
-  for (HandlePage *Page : handlePages().Written) {
-    still_visit(&Roots, Page->Handles.data(), HandlesPerPage);
-    if (!Sparse.empty())
-      for (StillHandle &Handle : Page->Handles)
-        Sparse.record(slotOf(Handle));
+void HandleTable::gatherWritten(RootSet &Roots, CandidateSet &Candidates) {
+  STILL_ASSERT_STOPPED();
+  for (HandlePage *Page : Written) {
+    Roots.Slots.push_back(Page->slots());
+    if (!Candidates.empty())
+      for (Slot Handle : Page->slots())
+        Candidates.record(Handle);
   }
 }
 
-void heap::forgetWrittenHandles() {
-  for (HandlePage *Page : handlePages().Written)
+void HandleTable::forgetWritten() {
+  STILL_ASSERT_STOPPED();
+  for (HandlePage *Page : Written)
     Page->IsWritten.store(false, std::memory_order_relaxed);
-  handlePages().Written.clear();
+  Written.clear();
 }
 
-void heap::gatherAllHandles(RootSet &Roots) {
-  for (HandlePage *Page : handlePages().All)
-    still_visit(&Roots, Page->Handles.data(), HandlesPerPage);
+void HandleTable::gatherAll(RootSet &Roots) {
+  STILL_ASSERT_STOPPED();
+  for (HandlePage *Page : All)
+    Roots.Slots.push_back(Page->slots());
 }
 
-void HandlePass::begin() { PagesLeft = handlePages().All.size(); }
-
-void HandlePass::markSome(FunctionRef<void(Word *)> Keep, Candidates &Sparse) {
+void HandleTable::markSome(KeepFn Keep) {
+  STILL_ASSERT_STOPPED();
   constexpr size_t Batch = 8;
-  for (size_t I = 0; I < Batch && hasWork(); ++I)
-    for (StillHandle &Handle : handlePages().All[--PagesLeft]->Handles) {
-      Keep(slotOf(Handle));
-      Sparse.record(slotOf(Handle));
-    }
+  for (size_t I = 0; I < Batch && hasMarkingWork(); ++I)
+    for (Slot Handle : All[--PagesToMark]->slots())
+      Keep(Handle);
 }
 
-void heap::returnHandles(Mutator &Leaving) {
-  if (!Leaving.FreeHandles)
-    return;
-  std::scoped_lock Guard(handlePages().Lock);
-  handlePages().Free.emplace_back(std::exchange(Leaving.FreeHandles, nullptr),
-                                  std::exchange(Leaving.FreeHandleCount, 0));
-}
+} // namespace stillpoint::gc
+
+using namespace stillpoint;
+using namespace stillpoint::gc;
 
 StillRef still_handle_get(const StillHandle *Handle) {
   RuntimeScope Running;
-  return Running.result(__atomic_load_n(&Handle->Value, __ATOMIC_ACQUIRE));
+  return Running.result(__atomic_load_n(&Handle->Reference, __ATOMIC_ACQUIRE));
 }
 
 void still_handle_set(StillHandle *Handle, StillRef Reference) {
   RuntimeScope Running;
   overwrite(Handle, Reference);
   HandlePage &Page = HandlePage::of(Handle);
-  if (enlist(Page, Page.IsWritten, &HandlePages::Written))
-    addToLogWeight(HandlesPerPage / RangeWordsPerSlot);
+  if (!Page.IsWritten.load(std::memory_order_relaxed))
+    theHandles().noteWritten(Page);
 }
 
 StillHandle *still_handle_new(StillRef Reference) {
   RuntimeScope Running;
-  Mutator &Self = *Thread::current().mutator();
+  Mutator &Self = Mutator::current();
   if (!Self.FreeHandles)
-    takeFreeHandles(Self);
+    theHandles().refill(Self);
   StillHandle *Handle =
       std::exchange(Self.FreeHandles, linkOf(Self.FreeHandles));
   --Self.FreeHandleCount;
@@ -185,7 +189,8 @@ StillHandle *still_handle_pin(StillRef Reference) {
   StillHandle *Handle = still_handle_new(Reference);
   linkOf(Handle) = Handle;
   HandlePage &Page = HandlePage::of(Handle);
-  enlist(Page, Page.MayPin, &HandlePages::Pinning);
+  if (!Page.MayPin.load(std::memory_order_relaxed))
+    theHandles().notePinning(Page);
   return Handle;
 }
 
@@ -193,9 +198,9 @@ void still_handle_free(StillHandle *Handle) {
   if (!Handle)
     return;
   RuntimeScope Running;
-  Mutator &Self = *Thread::current().mutator();
+  Mutator &Self = Mutator::current();
   if (Self.FreeHandleCount >= 16 * HandlesPerPage)
-    returnHandles(Self);
+    theHandles().takeBack(Self);
   overwrite(Handle, nullptr);
   linkOf(Handle) = std::exchange(Self.FreeHandles, Handle);
   ++Self.FreeHandleCount;

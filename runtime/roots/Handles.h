@@ -1,35 +1,61 @@
-// The collector's side of handles. The world is stopped for all but the first.
+// The table that handles live in. Handles.cpp tells how it is cut up.
 #ifndef STILLPOINT_RUNTIME_ROOTS_HANDLES_H
 #define STILLPOINT_RUNTIME_ROOTS_HANDLES_H
 
 #include "heap/Candidates.h"
 #include "roots/Roots.h"
+#include "roots/SlicedRoots.h"
 
-namespace stillpoint::heap {
+struct StillHandle;
 
-/// Takes back the free handles of a thread that is leaving.
-void returnHandles(Mutator &Leaving);
+namespace stillpoint::gc {
 
-/// The part of RootSet::gather for handles that pin.
-void gatherPinningHandles(RootSet &Roots);
-/// For a minor collection: those that may have been set since the last.
-void gatherWrittenHandles(RootSet &Roots, Candidates &Sparse);
-/// Once nothing is young.
-void forgetWrittenHandles();
-/// For the verifier.
-void gatherAllHandles(RootSet &Roots);
+struct HandlePage;
 
-/// A major cycle's pass over the handles, a few at a time.
-class HandlePass {
+class HandleTable final : public SlicedRoots {
 public:
-  void begin();
-  bool hasWork() const { return PagesLeft != 0; }
-  void markSome(FunctionRef<void(Word *)> Keep, Candidates &Sparse);
+  // Any running thread may call these.
+
+  /// Gives a thread that has no free handles some.
+  void refill(Mutator &Self);
+  /// Takes back all the free handles of a thread.
+  void takeBack(Mutator &Owner);
+  void noteWritten(HandlePage &Page);
+  void notePinning(HandlePage &Page);
+
+  // The world is stopped for the rest.
+
+  /// The part of RootSet::gather for handles that pin.
+  void gatherPinning(RootSet &Roots);
+  /// Gives a minor collection the handles that may have been set since the
+  /// last.
+  void gatherWritten(RootSet &Roots, CandidateSet &Candidates);
+  /// Follows the minor collection, when nothing is young.
+  void forgetWritten();
+  /// For the verifier.
+  void gatherAll(RootSet &Roots);
+
+  void beginMarking() override { PagesToMark = All.size(); }
+  bool hasMarkingWork() const override { return PagesToMark != 0; }
+  void markSome(KeepFn Keep) override;
 
 private:
-  size_t PagesLeft = 0;
+  bool enlist(HandlePage &Page, std::atomic<bool> &IsListed,
+              std::vector<HandlePage *> &List);
+
+  /// Guards the lists.
+  LeafMutex Lock;
+  std::vector<HandlePage *> All;
+  std::vector<HandlePage *> Written;
+  std::vector<HandlePage *> Pinning;
+  /// Chains of free handles, with their lengths.
+  std::vector<std::pair<StillHandle *, size_t>> Free;
+  size_t PagesToMark = 0;
 };
 
-} // namespace stillpoint::heap
+/// Never destroyed: threads may still use handles while the process exits.
+HandleTable &theHandles();
+
+} // namespace stillpoint::gc
 
 #endif

@@ -9,11 +9,10 @@
 #include <unordered_map>
 
 using namespace stillpoint;
-using namespace stillpoint::heap;
+using namespace stillpoint::gc;
 
 namespace {
 
-/// Running threads take Lock. A stop's leader needs none.
 struct RegisteredRoots {
   struct Range {
     const StillLayout *Layout;
@@ -21,10 +20,11 @@ struct RegisteredRoots {
     bool IsAmbiguous;
   };
 
-  std::mutex Lock;
+  LeafMutex Lock;
   std::map<void *, Range> Ranges;
   std::vector<std::pair<StillScanner, void *>> Scanners;
-  /// How often each address is pinned. The first has those that were young.
+  /// How often each address is pinned. YoungPins has the pins made since the
+  /// last minor collection, whose objects may still be young.
   std::unordered_map<Word, size_t> YoungPins;
   std::unordered_map<Word, size_t> OldPins;
 };
@@ -66,34 +66,37 @@ void gatherRegistered(RootSet &Roots) {
 } // namespace
 
 void StillRoots::pin(Word Ambiguous) {
+  STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   // Finding an old object may mean parsing its block.
   if (Reach == Extent::Changed && !isYoung(H.kinds().ofReferent(Ambiguous)) &&
-      !isYoung(H.kinds().ofReferent(H.Values.address(Ambiguous))))
+      !isYoung(H.kinds().ofReferent(H.Values.address(Value(Ambiguous)))))
     return;
-  findAmbiguous(Ambiguous, [&](Word *Object) { Pinned.push_back(Object); });
+  findAmbiguous(Ambiguous, [&](Object Obj) { Pinned.push_back(Obj); });
 }
 
 void StillRoots::gather(StoppedWorld &World, Extent Wanted) {
+  STILL_ASSERT_STOPPED();
   Reach = Wanted;
   Slots.clear();
   Described.clear();
   Pinned.clear();
   Stacks = Reach == Extent::All ? Stack::all() : Stack::changed();
   for (Stack *Each : Stacks)
-    StackScan(*Each, Reach).visitPins([&](Word Value) { pin(Value); });
+    StackScan(*Each, Reach).visitPins([&](Word Bits) { pin(Bits); });
   auto Add = [&](const StillGlobal &Values) { Described.push_back(Values); };
   visitGlobals(Add);
   // Another thread may have written to those of an idle one.
   if (programHasThreadLocals())
     for (Thread *Owner : World.threads())
       visitThreadLocals(*Owner, Add);
-  gatherPinningHandles(*this);
+  theHandles().gatherPinning(*this);
   gatherRegistered(*this);
 }
 
 void still_visit(StillRoots *Roots, void *Slots, uint64_t Count) {
-  Roots->Slots.emplace_back(static_cast<Word *>(Slots), Count);
+  STILL_ASSERT_STOPPED();
+  Roots->Slots.push_back(SlotRange::counted(Slot::at(Slots), Count));
 }
 
 void still_visit_ambiguous(StillRoots *Roots, const void *Words,
@@ -140,7 +143,7 @@ void still_remove_scanner(StillScanner Scanner, void *Context) {
 void *still_pin(StillRef Reference) {
   Word Address = 0;
   changeRoots([&](RegisteredRoots &Known) {
-    const Word Decoded = theHeap().Values.address(addressOf(Reference));
+    const Word Decoded = theHeap().Values.address(Value::of(Reference));
     Address = Decoded != 0 ? Decoded : addressOf(Reference);
     ++Known.YoungPins[Address];
   });

@@ -10,7 +10,8 @@
 
 /// The roots of one trace, gathered with the world stopped.
 struct StillRoots {
-  using Word = stillpoint::heap::Word;
+  using Word = stillpoint::gc::Word;
+  using Slot = stillpoint::gc::Slot;
   using Extent = stillpoint::StackScan::Extent;
 
   /// Leaves out finalizers, and handles that do not pin. Extent::Changed may
@@ -18,16 +19,16 @@ struct StillRoots {
   /// kind, after which they must all have been made old.
   void gather(stillpoint::StoppedWorld &World, Extent Wanted);
 
-  /// These call Visit(Word *Slot), which updates the slot before it returns.
+  /// These call Visit(Slot), which updates the slot before it returns.
   template <typename Visitor>
   void visitStack(size_t Index, Visitor Visit, bool Settle = false) const {
     stillpoint::StackScan(*Stacks[Index], Reach)
         .visitRoots(Adapter<Visitor>{Visit}, Settle);
   }
   template <typename Visitor> void visitAllButStacks(Visitor Visit) const {
-    for (std::span<Word> Run : Slots)
-      for (Word &Slot : Run)
-        Visit(&Slot);
+    for (stillpoint::gc::SlotRange Run : Slots)
+      for (Slot Root : Run)
+        Visit(Root);
     for (const StillGlobal &Values : Described)
       Adapter<Visitor>{Visit}.object(Values.address, *Values.layout,
                                      Values.count);
@@ -40,29 +41,30 @@ struct StillRoots {
 
   Extent Reach = Extent::All;
   std::span<stillpoint::Stack *const> Stacks;
-  std::vector<std::span<Word>> Slots;
+  std::vector<stillpoint::gc::SlotRange> Slots;
   std::vector<StillGlobal> Described;
   /// Objects that must stay alive and still. One may come twice.
-  std::vector<Word *> Pinned;
+  std::vector<stillpoint::gc::Object> Pinned;
 
   void pin(Word Ambiguous);
 
 private:
   template <typename Visitor> struct Adapter {
-    [[gnu::always_inline]] void root(Word *Slot) { Visit(Slot); }
+    [[gnu::always_inline]] void root(Word *Root) { Visit(Slot(Root)); }
     void object(void *Address, const StillLayout &Layout, uint64_t Count) {
-      for (Word At = stillpoint::heap::addressOf(Address); Count != 0;
-           --Count, At += Layout.size)
-        stillpoint::heap::forEachSlotOfValue(At, Layout, Visit);
+      stillpoint::contract::forEachReferenceOfArray(
+          Layout, stillpoint::gc::addressOf(Address), Count,
+          [&](Word Root)
+              __attribute__((always_inline)) { Visit(Slot::at(Root)); });
     }
     Visitor Visit;
   };
 };
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 using RootSet = StillRoots;
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

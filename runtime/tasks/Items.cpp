@@ -13,7 +13,7 @@
 
 #include "tasks/Items.h"
 
-#include "barrier/Mutator.h"
+#include "barrier/Barrier.h"
 #include "exceptions/Catch.h"
 #include "fibers/Context.h"
 #include "tasks/Carrier.h"
@@ -57,7 +57,7 @@ struct ItemEntry {
   /// The slot is null, so only a heap object needs the barrier.
   static void publish(StillRef &Slot, StillRef Reference) {
     if (isInHeap(Reference))
-      heap::logIfNeeded(&Slot, Reference);
+      gc::logIfNeeded(gc::Slot::at(&Slot), gc::Value::of(Reference));
     std::atomic_ref(Slot).store(Reference, std::memory_order_release);
   }
 };
@@ -112,7 +112,7 @@ ItemTable &ItemTable::create(uint64_t Capacity) {
 
 Collection &Collection::create(const char *Name, StillKeysEqual Equal) {
   static std::atomic<uint64_t> LastId = 0;
-  if (heap::theHeap().Values.usualTag() != 0)
+  if (gc::theHeap().Values.usualTag() != 0)
     fatal("item and tag collections hold plain addresses, so they need a value "
           "encoding in which tag 0 marks a reference");
   constexpr size_t RefBytes = offsetof(Collection, Id);

@@ -10,8 +10,8 @@
 namespace stillpoint::tasks {
 namespace {
 
-using heap::Header;
-using heap::Word;
+using gc::Header;
+using gc::Word;
 
 /// A hash looks no further than this into a key.
 constexpr unsigned MaxHashedDepth = 32;
@@ -23,20 +23,20 @@ constexpr size_t PairsBeforeRemembering = 4096;
 class KeyPart {
 public:
   explicit KeyPart(Word Value) : Residue(Value) {
-    if (!isInHeap(heap::wordAt(Value)))
+    if (!isInHeap(gc::wordAt(Value)))
       return;
-    const Word Address = heap::theHeap().Values.address(Value);
-    Object = heap::owningWord(Address);
+    const Word Address = gc::theHeap().Values.address(gc::Value(Value));
+    Object = gc::Object::headedAt(gc::owningWord(Address));
     Residue = Value - Address;
   }
 
-  size_t fieldCount() const { return heap::objectWords(Object) - 1; }
-  Word field(size_t Index) const { return Object[1 + Index]; }
-  Header header() const { return Header::of(Object); }
+  size_t fieldCount() const { return gc::fieldsOf(Object).size(); }
+  Word field(size_t Index) const { return Object.field(Index).load().bits(); }
+  Header header() const { return Object.header(); }
 
   template <typename Visitor> void forEachReference(Visitor Visit) const {
-    heap::forEachSlot(Object, header(),
-                      [&](const Word *Slot) { Visit(Slot - Object - 1); });
+    gc::forEachSlot(Object, header(),
+                    [&](gc::Slot Field) { Visit(Field - Object.field(0)); });
   }
 
   /// One type may be described in more than one way.
@@ -47,7 +47,7 @@ public:
     return Fields;
   }
 
-  Word *Object = nullptr;
+  gc::Object Object;
   /// The tag bits of a reference, or else the whole word.
   Word Residue;
 };
@@ -68,7 +68,7 @@ uint64_t hashPart(KeyPart Part, unsigned Depth, size_t Budget) {
     Sum += hashField(I, Part.field(I));
   size_t Children = 0;
   Part.forEachReference(
-      [&](size_t I) { Children += KeyPart(Part.field(I)).Object != nullptr; });
+      [&](size_t I) { Children += KeyPart(Part.field(I)).Object ? 1 : 0; });
   const size_t Share = (Budget - 1) / std::max<size_t>(Children, 1);
   Part.forEachReference([&](size_t I) {
     Sum += hashField(I, hashPart(KeyPart(Part.field(I)), Depth + 1, Share)) -
@@ -96,14 +96,14 @@ bool haveSameSurface(const KeyPart &A, const KeyPart &B) {
 } // namespace
 
 uint64_t hashStructure(StillRef Key) {
-  return hashPart(KeyPart(heap::addressOf(Key)), 0, MaxHashedObjects);
+  return hashPart(KeyPart(gc::addressOf(Key)), 0, MaxHashedObjects);
 }
 
 bool haveSameStructure(StillRef A, StillRef B) {
   using Pair = std::pair<Word, Word>;
   std::vector<Pair> Pending;
   std::set<Pair> Seen;
-  Pair Next{heap::addressOf(A), heap::addressOf(B)};
+  Pair Next{gc::addressOf(A), gc::addressOf(B)};
   for (size_t Compared = 0;; ++Compared) {
     if (Next.first != Next.second &&
         (Compared < PairsBeforeRemembering || Seen.insert(Next).second)) {

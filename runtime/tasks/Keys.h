@@ -21,8 +21,7 @@ inline uint64_t scramble(uint64_t Bits) {
 }
 
 inline bool isInHeap(StillRef Value) {
-  return heap::theHeap().Values.address(heap::addressOf(Value)) -
-             still_heap.base <=
+  return gc::theHeap().Values.address(gc::Value::of(Value)) - still_heap.base <=
          still_heap.size;
 }
 

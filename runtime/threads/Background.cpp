@@ -2,7 +2,7 @@
 
 #include "threads/Thread.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 void BackgroundThread::call() {
   if (State.exchange(Status::Called) != Status::Absent)
@@ -32,4 +32,4 @@ void BackgroundThread::resetAfterFork() {
   Bell.resetAfterFork();
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -6,7 +6,7 @@
 
 #include <functional>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// Never destroyed. Its thread ends after a while with no call, so that it
 /// keeps no process alive.
@@ -30,6 +30,6 @@ private:
   Event Bell;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

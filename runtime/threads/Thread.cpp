@@ -1,5 +1,6 @@
 #include "threads/Thread.h"
 
+#include "base/DeadStack.h"
 #include "threads/World.h"
 
 #include <utility>
@@ -53,9 +54,13 @@ void Thread::onExit(void *Self) {
     Leaving.startRunning();
   Leaving.setLink(nullptr);
   Leaving.managed = 0;
-  WorldLock Lock;
-  keepThreadResults(Leaving.Owned->Own.keptResults(nullptr));
-  Leaving.release();
+  {
+    WorldLock Lock;
+    keepThreadResults(Leaving.Owned->Own.keptResults(nullptr));
+    Leaving.release();
+  }
+  // The C library gives this stack, as it is, to a later thread.
+  clearDeadStack();
 }
 
 void Thread::release() {
@@ -134,6 +139,7 @@ void Thread::switchStack(Stack &Next) {
 }
 
 void Thread::blocking(FunctionRef<void()> Wait) {
+  NoSafepointScope::assertAbsent();
   withRegistersSpilled([&] {
     struct Scope {
       explicit Scope(Thread &Self) : Self(Self) {

@@ -7,6 +7,7 @@
 #include "modules/Modules.h"
 #include "stacks/Stack.h"
 #include "threads/Collector.h"
+#include "threads/NoSafepoint.h"
 
 #include <stillpoint/contract.h>
 
@@ -70,6 +71,7 @@ public:
   /// Lets a requested stop happen. References that are not roots go stale.
   void safepoint() {
     STILL_ASSERT(isRunning(), "only a running thread reaches a safepoint");
+    NoSafepointScope::assertAbsent();
     if (stopRequested())
       park();
   }

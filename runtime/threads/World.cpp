@@ -437,6 +437,7 @@ void startRuntime() {
 }
 
 bool tryStopTheWorld(FunctionRef<void(StoppedWorld &)> Body) {
+  NoSafepointScope::assertAbsent();
   return World::tryStopTheWorld(Body);
 }
 

@@ -8,71 +8,48 @@
 #ifndef STILLPOINT_RUNTIME_TRACE_COPIER_H
 #define STILLPOINT_RUNTIME_TRACE_COPIER_H
 
-#include "barrier/Mutator.h"
+#include "barrier/WriteLog.h"
 #include "heap/Candidates.h"
 #include "heap/Nursery.h"
-#include "trace/WorkPool.h"
+#include "trace/CopyWorker.h"
+#include "trace/Crew.h"
 #include "weak/Finalizers.h"
 
-#include <memory>
-#include <unordered_map>
-
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// The world is stopped for all of it.
 class Copier {
 public:
-  Copier(Nursery &Young, OldSpace &Old, Candidates &Sparse, unsigned Workers);
-  ~Copier();
+  Copier(Nursery &TheNursery, OldSpace &Old, CandidateSet &Candidates,
+         unsigned WorkerCount);
 
   /// Both return the bytes that survived. The first empties the nursery.
   size_t collectNursery(StoppedWorld &World, const RootSet &Roots,
-                        std::span<WriteLog *const> Logs, Finalizers &Final);
+                        std::span<WriteLog *const> Logs,
+                        FinalizerTable &Finalizers);
   size_t evacuate(StoppedWorld &World, const RootSet &Roots,
-                  const Candidates::Group &Group);
+                  const CandidateSet::Group &Group);
 
 private:
-  class Worker;
-
-  /// A share of the roots.
-  struct Job {
-    enum Kind : uint8_t { OneStack, OtherRoots, Slots, Ranges, Referrers };
-    Kind What;
-    /// The stack's index, or the number of entries.
-    size_t Count;
-    const void *Entries;
-  };
-
-  template <typename T>
-  void addJobs(Job::Kind What, const std::vector<T> &List);
-  void trace(StoppedWorld &World, const RootSet &From);
+  template <typename Job, typename Entry>
+  void addJobs(const std::vector<Entry> &List);
+  void trace(StoppedWorld &World, const RootSet &Roots);
   void traceInParallel(StoppedWorld &World);
   void settleEphemerons();
   size_t finish();
 
-  Nursery &Young;
-  OldSpace &Old;
-  Candidates &Sparse;
-  WorkPool Pool;
-  /// Each is made by the first thread that works under its number.
-  std::vector<std::unique_ptr<Worker>> Workers;
+  Nursery &TheNursery;
+  CandidateSet &Candidates;
+  CopyTrace Trace;
+  Crew<CopyWorker, CopyTrace> Workers;
 
-  // Of the present trace.
-  const RootSet *Roots = nullptr;
-  std::vector<Job> Jobs;
-  std::atomic<size_t> NextJob = 0;
-  bool IsShared = false;
-  bool HasUntypedWords = false;
-  /// Ephemerons whose keys have not been reached, by key. The leader's alone.
-  std::unordered_multimap<Word *, Word *> Waiting;
-
-  /// What the last trace copied, and how many of the next stay serial because
-  /// help has not paid.
+  /// What the last minor collection copied.
   size_t LastWords = 0;
+  /// How many of the next traces stay serial, because help has not paid.
   unsigned SerialTraces = 0;
   unsigned SerialPenalty = 0;
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -9,78 +9,52 @@
 #ifndef STILLPOINT_RUNTIME_TRACE_MARKER_H
 #define STILLPOINT_RUNTIME_TRACE_MARKER_H
 
-#include "barrier/Mutator.h"
+#include "barrier/WriteLog.h"
+#include "heap/Candidates.h"
 #include "roots/Roots.h"
-#include "trace/WorkPool.h"
-#include "weak/Ephemerons.h"
+#include "trace/Crew.h"
+#include "trace/MarkWorker.h"
 
-#include <memory>
-
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// The world is stopped for all but markConcurrently.
 class Marker {
 public:
-  Marker(Candidates &Sparse, unsigned Workers);
-  ~Marker();
+  Marker(CandidateSet &Candidates, unsigned WorkerCount);
 
-  /// The nursery is empty.
   void begin(const RootSet &Roots);
-  /// The work of keeping whatever old object \p Address is in, if any.
-  static Word workOn(Word Address) {
-    return addressOf(owningWord(Address)) | Unchecked;
-  }
   /// Takes what the program has overwritten out of \p Log.
   void absorb(WriteLog &Log);
-  /// Keeps what a slot outside the heap refers to.
-  void shade(Word *Slot);
+  /// Keeps what a slot of some SlicedRoots refers to.
+  void keep(Slot Root);
 
   /// Marks until there are \p Bytes marked in all, or until \p Deadline.
   void markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline);
-  /// For one running thread at a time. Returns early for a stop.
+  /// One running thread at a time may call this. It returns early for a stop.
   void markConcurrently(uint64_t Deadline);
   /// Hands the leader's work, and what workers have recorded, to whoever comes
   /// next.
   void flush();
 
-  /// After flush.
-  bool hasWork() const { return Pool.hasPackets(); }
+  /// Sees only what has been flushed.
+  bool hasWork() const { return Trace.Pool.hasPackets(); }
   size_t markedBytes() const {
-    return MarkedWords.load(std::memory_order_relaxed) * WordBytes;
+    return Trace.MarkedWords.load(std::memory_order_relaxed) * WordBytes;
   }
-
   /// The part of that in long objects with no references.
   size_t rawBytes() const;
 
-  /// Whether any ephemeron has been marked before its key, and not retried.
-  bool hasDeferredEphemerons() const;
-  /// Best left until there is no other work.
-  void retrySomeEphemerons();
-  /// After marking. Returns whether any are left.
-  bool clearSomeEphemerons() { return Waiting.clearSome(Sparse); }
+  SlicedRoots &deferredEphemerons() { return Deferred; }
+  /// Follows marking. Returns whether any are left.
+  bool clearSomeEphemerons();
 
 private:
-  class Worker;
-
-  /// A work item is the address of a word, plus one of these.
-  enum ItemTag : Word {
-    /// The word is in a small object, as a reference slot has promised.
-    Promised = 0,
-    /// It may be in any old object, or in none.
-    Unchecked = 1,
-    /// A chunk of a large object begins there.
-    Resumed = 2,
-    ItemTagMask = WordBytes - 1,
-  };
-
-  Candidates &Sparse;
-  WorkPool Pool;
-  /// Each is made by the first thread that works under its number.
-  std::vector<std::unique_ptr<Worker>> Workers;
-  alignas(CacheLineBytes) std::atomic<size_t> MarkedWords = 0;
-  WaitingEphemerons Waiting;
+  CandidateSet &Candidates;
+  MarkTrace Trace;
+  Crew<MarkWorker, MarkTrace> Workers;
+  DeferredEphemerons Deferred{Trace.Waiting};
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -1,4 +1,5 @@
 // The C API of the walker's own library. The runtime does not contain this.
+#include "base/os/System.h"
 #include "walker/CodeMap.h"
 #include "walker/Cursor.h"
 
@@ -6,8 +7,6 @@
 #include <stillpoint/walker.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <span>
@@ -17,11 +16,6 @@ using namespace stillpoint::walker;
 struct StillFrames : CallState<CalleeSavedCount> {};
 
 namespace {
-
-[[noreturn]] void refuse(const char *Message) {
-  std::fprintf(stderr, "stillpoint: %s\n", Message);
-  std::_Exit(70);
-}
 
 /// Turns everything but ambiguous words into single slots.
 struct SlotVisitor {
@@ -41,8 +35,9 @@ struct SlotVisitor {
       User.ambiguous(reinterpret_cast<void *const *>(Words), Count,
                      User.context);
     else if (User.root)
-      refuse("a frame has words that may or may not be references, but the "
-             "StillRootVisitor has no `ambiguous` function");
+      stillpoint::fatal(
+          "a frame has words that may or may not be references, but the "
+          "StillRootVisitor has no `ambiguous` function");
   }
 
   StillRootVisitor User;
@@ -104,8 +99,9 @@ void still_walk_thread_locals(const StillRootVisitor *Visitor) {
 
 void still_register_module(const StillModule *Module) {
   if (Module->version != STILL_CONTRACT_VERSION)
-    refuse("a module was compiled for another contract version than this "
-           "walker's; rebuild it");
+    stillpoint::fatal(
+        "a module was compiled for another contract version than this "
+        "walker's; rebuild it");
   CodeMap::add(Module->index_begin, Module->index_end);
   if (Module->globals_begin == Module->globals_end)
     return;

@@ -1,58 +1,85 @@
 #include "weak/Ephemerons.h"
 
+#include "heap/CycleStage.h"
 #include "heap/Lookup.h"
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
+
+/// Ephemerons dealt with between looks at the clock.
+static constexpr size_t EphemeronBatch = 256;
 
 // A young one's key was in the program's hands after marking ended.
-bool awaitsClearing(const Word *Ephemeron) {
-  return IsClearing && isOld(theHeap().kinds().at(Ephemeron)) &&
-         isUnmarked(Ephemeron[EphemeronKey]);
+bool awaitsClearing(Object Ephemeron) {
+  return cycleStage() == CycleStage::Clearing &&
+         isOld(theHeap().kinds().at(Ephemeron)) &&
+         isUnmarked(keyOf(Ephemeron).load());
 }
 
-void WaitingEphemerons::add(Word *Ephemeron) {
-  if (Ephemeron[EphemeronValue] == 0) {
+void WaitingEphemerons::add(Object Ephemeron) {
+  STILL_ASSERT_STOPPED();
+  if (valueOf(Ephemeron).load().isNull()) {
     WeakReferences.push_back(Ephemeron);
     return;
   }
-  Word *Key = findReferent(Ephemeron[EphemeronKey]);
-  __atomic_fetch_or(Key, Header::AwaitedKey, __ATOMIC_RELAXED);
-  Tables[theHeap().indexOf(Key)].emplace(Key, Ephemeron);
+  const Object Key = findReferent(keyOf(Ephemeron).load());
+  Key.addFlag(Header::AwaitedKey);
+  Tables[theHeap().indexOf(Key)].emplace(Key.storage(), Ephemeron);
 }
 
-void WaitingEphemerons::wake(Word *Key, KeepFn Keep) {
+void WaitingEphemerons::wake(Object Key, FunctionRef<void(Object)> Woken) {
   std::scoped_lock Guard(Lock);
-  __atomic_fetch_and(Key, ~Word{Header::AwaitedKey}, __ATOMIC_RELAXED);
+  Key.removeFlag(Header::AwaitedKey);
   const auto Found = Tables.find(theHeap().indexOf(Key));
   if (Found == Tables.end())
     return;
-  auto &ByKey = Found->second;
-  auto [First, Last] = ByKey.equal_range(Key);
+  ByKey &Table = Found->second;
+  auto [First, Last] = Table.equal_range(Key.storage());
   for (auto Each = First; Each != Last; ++Each)
-    Keep(Each->second);
-  ByKey.erase(First, Last);
-  if (ByKey.empty())
+    Woken(Each->second);
+  Table.erase(First, Last);
+  if (Table.empty())
     Tables.erase(Found);
 }
 
-bool WaitingEphemerons::clearSome(Candidates &Sparse) {
-  constexpr size_t Batch = 256;
-  for (size_t I = 0; I < Batch && !Tables.empty(); ++I) {
-    auto &ByKey = Tables.begin()->second;
-    Word *Ephemeron = ByKey.extract(ByKey.begin()).mapped();
-    Ephemeron[EphemeronKey] = Ephemeron[EphemeronValue] = 0;
-    if (ByKey.empty())
+void WaitingEphemerons::clearSome(IsDeadFn IsDead, KeepFn Survivor) {
+  STILL_ASSERT_STOPPED();
+  for (size_t I = 0; I < EphemeronBatch && !Tables.empty(); ++I) {
+    ByKey &Table = Tables.begin()->second;
+    for (Slot Field : keyAndValueOf(Table.extract(Table.begin()).mapped()))
+      Field.store({});
+    if (Table.empty())
       Tables.erase(Tables.begin());
   }
-  for (size_t I = 0; I < Batch && !WeakReferences.empty(); ++I) {
-    Word *Key = WeakReferences.back() + EphemeronKey;
+  for (size_t I = 0; I < EphemeronBatch && !WeakReferences.empty(); ++I) {
+    const Slot Key = keyOf(WeakReferences.back());
     WeakReferences.pop_back();
-    if (isUnmarked(*Key))
-      *Key = 0;
+    if (IsDead(Key.load()))
+      Key.store({});
     else
-      Sparse.record(Key);
+      Survivor(Key);
   }
-  return !Tables.empty() || !WeakReferences.empty();
 }
 
-} // namespace stillpoint::heap
+void DeferredEphemerons::take(std::vector<Object> &Found) {
+  Deferred.insert(Deferred.end(), Found.begin(), Found.end());
+  Found.clear();
+}
+
+void DeferredEphemerons::beginMarking() {
+  STILL_ASSERT(Deferred.empty() && Waiting.empty(),
+               "the last cycle must have settled every ephemeron");
+}
+
+void DeferredEphemerons::markSome(KeepFn Keep) {
+  for (size_t I = 0; I < EphemeronBatch && hasMarkingWork(); ++I) {
+    const Object Ephemeron = Deferred.front();
+    Deferred.pop_front();
+    if (isUnmarked(keyOf(Ephemeron).load()))
+      Waiting.add(Ephemeron);
+    else
+      for (Slot Field : keyAndValueOf(Ephemeron))
+        Keep(Field);
+  }
+}
+
+} // namespace stillpoint::gc

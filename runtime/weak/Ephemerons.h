@@ -1,51 +1,75 @@
-// The ephemerons whose keys were still unmarked when marking ran dry. No step
-// of theirs takes longer for there being many.
+// The ephemerons that a trace has reached before their keys. No step here takes
+// longer for there being many of them.
 #ifndef STILLPOINT_RUNTIME_WEAK_EPHEMERONS_H
 #define STILLPOINT_RUNTIME_WEAK_EPHEMERONS_H
 
-#include "heap/Candidates.h"
+#include "heap/Block.h"
+#include "heap/Invariants.h"
+#include "roots/SlicedRoots.h"
 
 #include <deque>
 #include <map>
 #include <memory_resource>
 #include <unordered_map>
+#include <vector>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-/// Whether marking has ended, and ephemerons may still name dead keys. Changes
-/// only while the world is stopped.
-inline constinit bool IsClearing = false;
+/// Whether a reference is to an object that the present trace has not reached.
+using IsDeadFn = FunctionRef<bool(Value)>;
 
 /// Whether \p Ephemeron must read as null, although it has yet to be cleared.
 /// Any running thread may ask.
-bool awaitsClearing(const Word *Ephemeron);
+bool awaitsClearing(Object Ephemeron);
 
+/// Holds each ephemeron until the trace reaches its key, so that a chain of
+/// them takes linear time. The copier and the marker have one each.
 class WaitingEphemerons {
 public:
-  /// Gets an ephemeron whose key has proved to be alive.
-  using KeepFn = FunctionRef<void(Word *)>;
+  bool empty() const { return Tables.empty() && WeakReferences.empty(); }
 
-  /// No worker may be marking, or it could miss the key's AwaitedKey flag.
-  void add(Word *Ephemeron);
-  /// For a key that has that flag, and has just been marked. Any worker may.
-  void wake(Word *Key, KeepFn Keep);
+  /// Flags the key as awaited. No worker may be tracing, or it could miss that.
+  void add(Object Ephemeron);
+  /// Calls \p Woken with each ephemeron that waits for \p Key, which has the
+  /// flag and has just been reached. Any worker may call this.
+  void wake(Object Key, FunctionRef<void(Object)> Woken);
 
-  /// After marking, with the world stopped: makes a few ephemerons forget their
-  /// dead keys. Returns whether any are left.
-  bool clearSome(Candidates &Sparse);
+  /// Once the trace is over, makes a few ephemerons forget their dead keys.
+  /// \p Survivor gets the key's slot of each weak reference that keeps its key.
+  void clearSome(IsDeadFn IsDead, KeepFn Survivor);
 
 private:
+  using ByKey = std::pmr::unordered_multimap<const Word *, Object>;
+
   /// Workers take it to wake a key.
-  std::mutex Lock;
+  LeafMutex Lock;
   /// Kept, since malloc would give a great deal back to the system in one go.
   std::pmr::unsynchronized_pool_resource Memory;
   /// A table for each block of keys, since one for all would be slow to grow.
-  std::pmr::map<size_t, std::pmr::unordered_multimap<Word *, Word *>> Tables{
-      &Memory};
-  /// Those with no value to keep.
-  std::pmr::deque<Word *> WeakReferences{&Memory};
+  std::pmr::map<BlockIndex, ByKey> Tables{&Memory};
+  /// These have no value to keep, so they need no waking.
+  std::pmr::deque<Object> WeakReferences{&Memory};
 };
 
-} // namespace stillpoint::heap
+/// The ephemerons that a major cycle has marked before their keys. Most of
+/// those keys will be marked anyway, so each ephemeron is looked at again, when
+/// there is no other work, before it is made to wait.
+class DeferredEphemerons final : public SlicedRoots {
+public:
+  explicit DeferredEphemerons(WaitingEphemerons &Waiting) : Waiting(Waiting) {}
+
+  /// Takes and clears a worker's list, when no other worker is marking.
+  void take(std::vector<Object> &Found);
+
+  void beginMarking() override;
+  bool hasMarkingWork() const override { return !Deferred.empty(); }
+  void markSome(KeepFn Keep) override;
+
+private:
+  WaitingEphemerons &Waiting;
+  std::deque<Object> Deferred;
+};
+
+} // namespace stillpoint::gc
 
 #endif

@@ -1,12 +1,12 @@
 #include "weak/Finalizers.h"
 
-#include "barrier/Mutator.h"
+#include "barrier/Barrier.h"
 #include "exceptions/Catch.h"
 #include "heap/Lookup.h"
 
 #include <stillpoint/native.h>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
 /// Nonzero within a finalizer, which cannot wait for itself.
 static constinit thread_local unsigned FinalizerDepth = 0;
@@ -15,7 +15,7 @@ static constinit thread_local unsigned FinalizerDepth = 0;
 static constexpr size_t EntryBatch = 256;
 
 // Reuse scatters the entries.
-Finalizers::Entry *Finalizers::takeFirst(List &From) {
+FinalizerTable::Entry *FinalizerTable::takeFirst(List &From) {
   constexpr size_t Ahead = 8;
   if (From.size() > Ahead)
     __builtin_prefetch(From[Ahead]);
@@ -24,31 +24,33 @@ Finalizers::Entry *Finalizers::takeFirst(List &From) {
   return First;
 }
 
-void Finalizers::add(StillRef Object, StillFinalizer Run, StillRef Data) {
+void FinalizerTable::add(Value Subject, StillFinalizer Run, Value Data) {
+  STILL_ASSERT_RUNNING();
   const Encoding &Values = theHeap().Values;
   const Word Tag =
-      (addressOf(Object) & ~Values.addressMask()) == 0 ? Values.usualTag() : 0;
+      Values.masked(Subject) == Subject.bits() ? Values.usualTag() : 0;
   addToLogWeight(1);
   std::scoped_lock Guard(Lock);
   Entry *Added = Spent.empty() ? &Entries.emplace_back() : takeFirst(Spent);
-  *Added = {addressOf(Object) + Tag, addressOf(Data), Run, Tag};
+  *Added = {Subject.bits() + Tag, Data.bits(), Run, Tag};
   Recent.push_back(Added);
 }
 
-std::optional<Finalizers::Entry> Finalizers::takeDue() {
+std::optional<FinalizerTable::Entry> FinalizerTable::takeDue() {
+  STILL_ASSERT_RUNNING();
   std::scoped_lock Guard(Lock);
-  List &From = Due.empty() ? Unmarked : Due;
+  List &From = Due.empty() ? DueUnmarked : Due;
   if (From.empty())
     return std::nullopt;
   const Entry Next = std::exchange(*Spent.emplace_back(takeFirst(From)), {});
-  if (&From == &Unmarked)
-    for (Word Value : {Next.Object, Next.Data})
-      keepInSnapshot(Value);
+  if (&From == &DueUnmarked)
+    for (Word Bits : {Next.Subject, Next.Data})
+      keepInSnapshot(Value(Bits));
   InProgress.fetch_add(1);
   return Next;
 }
 
-bool Finalizers::runOne() {
+bool FinalizerTable::runOne() {
   Thread::current().safepoint();
   std::optional<Entry> Next = takeDue();
   if (!Next)
@@ -60,7 +62,7 @@ bool Finalizers::runOne() {
     still_run_cooperative(
         [](void *Erased) {
           const Entry Call = *static_cast<Entry *>(Erased);
-          Call.Run(wordAt(Call.Object - Call.AddedTag), wordAt(Call.Data));
+          Call.Run(wordAt(Call.Subject - Call.AddedTag), wordAt(Call.Data));
         },
         &*Next);
   });
@@ -72,7 +74,8 @@ bool Finalizers::runOne() {
   return true;
 }
 
-void Finalizers::runDue() {
+void FinalizerTable::runDue() {
+  STILL_ASSERT_RUNNING();
   while (runOne()) {
   }
   auto AllDone = [&] { return InProgress.load() == 0; };
@@ -80,73 +83,98 @@ void Finalizers::runDue() {
     Thread::current().blocking([&] { Finished.sleep(AllDone); });
 }
 
-void Finalizers::recordReferrers(Entry &Holder) {
-  Sparse.record(&Holder.Object);
-  Sparse.record(&Holder.Data);
-}
-
-void Finalizers::gatherRecent(RootSet &Roots) {
+void FinalizerTable::gatherRecent(RootSet &Roots) {
+  STILL_ASSERT_STOPPED();
   for (Entry *Each : Recent)
     if (Each->Data != 0)
-      still_visit(&Roots, &Each->Data, 1);
+      Roots.Slots.push_back(SlotRange::counted(Each->data(), 1));
 }
 
-void Finalizers::decideRecent(FunctionRef<bool(Word)> IsDead, KeepFn Keep) {
+void FinalizerTable::decideRecent(IsDeadFn IsDead, KeepFn Keep) {
+  STILL_ASSERT_STOPPED();
   for (Entry *Each : Recent)
-    (IsDead(Each->Object) ? Due : Older).push_back(Each);
+    (IsDead(Each->subject().load()) ? Due : Alive).push_back(Each);
   for (Entry *Each : Recent) {
-    Keep(&Each->Object);
-    recordReferrers(*Each);
+    Keep(Each->subject());
+    Candidates.record(Each->subject());
+    Candidates.record(Each->data());
   }
   Recent.clear();
 }
 
-void Finalizers::beginMarking() {
+void FinalizerTable::beginMarking() {
+  STILL_ASSERT_STOPPED();
+  STILL_ASSERT(Recent.empty() && !hasMarkingWork(),
+               "a pass begins with every entry alive or due");
   IsDeciding = false;
-  Unvisited.swap(Older);
-  Unmarked.swap(Due);
+  Unvisited.swap(Alive);
+  DueUnmarked.swap(Due);
 }
 
 // The program may get at a dead object through a weak reference before the pass
 // is over. To it, that is no different from doing so just after.
-void Finalizers::beginDeciding() {
+void FinalizerTable::beginDeciding() {
+  STILL_ASSERT_STOPPED();
+  STILL_ASSERT(Recent.empty() && !hasMarkingWork(),
+               "a pass begins with every entry alive or due");
   IsDeciding = true;
-  Unvisited.swap(Older);
+  Unvisited.swap(Alive);
 }
 
-void Finalizers::markSome(KeepFn Keep) {
-  for (size_t I = 0; I < EntryBatch && hasWork(); ++I) {
+void FinalizerTable::markSome(KeepFn Keep) {
+  STILL_ASSERT_STOPPED();
+  for (size_t I = 0; I < EntryBatch && hasMarkingWork(); ++I) {
     const bool IsDue = Unvisited.empty();
-    Entry *Next = takeFirst(IsDue ? Unmarked : Unvisited);
+    Entry *Next = takeFirst(IsDue ? DueUnmarked : Unvisited);
     if (IsDeciding && !IsDue) {
-      (isUnmarked(Next->Object) ? Condemned : Older).push_back(Next);
+      (isUnmarked(Next->subject().load()) ? Condemned : Alive).push_back(Next);
       if (Unvisited.empty())
-        Unmarked.swap(Condemned);
+        DueUnmarked.swap(Condemned);
       continue;
     }
     if (IsDue)
-      Keep(&Next->Object);
-    Keep(&Next->Data);
-    recordReferrers(*Next);
-    (IsDue ? Due : Older).push_back(Next);
+      Keep(Next->subject());
+    else
+      Candidates.record(Next->subject());
+    Keep(Next->data());
+    (IsDue ? Due : Alive).push_back(Next);
   }
 }
 
-void Finalizers::gatherAll(RootSet &Roots) {
+void FinalizerTable::gatherAll(RootSet &Roots) {
+  STILL_ASSERT_STOPPED();
   for (Entry &Each : Entries)
-    for (Word *Slot : {&Each.Object, &Each.Data})
-      still_visit(&Roots, Slot, 1);
+    for (Slot Held : {Each.subject(), Each.data()})
+      Roots.Slots.push_back(SlotRange::counted(Held, 1));
 }
 
-void Finalizers::announce() {
-  if (!(Due.empty() && Unmarked.empty()) && !OnDemand.load())
+void FinalizerTable::check() const {
+  STILL_ASSERT_STOPPED();
+  size_t Listed = 0;
+  for (const List *Each :
+       {&Recent, &Alive, &Unvisited, &Condemned, &Due, &DueUnmarked, &Spent}) {
+    Listed += Each->size();
+    for (const Entry *Member : *Each)
+      require(Each != &Spent || (Member->Subject | Member->Data) == 0,
+              "a spent finalizer holds no reference");
+  }
+  require(Listed == Entries.size(), "each finalizer is in one list");
+  require(isMarking() || !hasMarkingWork(),
+          "a pass over the finalizers ends before marking does");
+  require(Condemned.empty() || (IsDeciding && !Unvisited.empty()),
+          "finalizers are condemned only during the second pass");
+}
+
+void FinalizerTable::announce() {
+  STILL_ASSERT_STOPPED();
+  if (!(Due.empty() && DueUnmarked.empty()) && !OnDemand.load())
     Runner.call();
 }
 
-void Finalizers::resetAfterFork() {
+void FinalizerTable::resetAfterFork() {
   InProgress.store(FinalizerDepth);
   Finished.resetAfterFork();
   Runner.resetAfterFork();
 }
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc

@@ -1,49 +1,65 @@
 // The objects that have finalizers, and the running of those that are due.
 //
-// A minor collection decides on the entries that are new. A major cycle goes
-// over the others twice, a few at a time: to mark what they hold, and when
-// marking has run dry, to find the dead. It decides on all before it keeps any,
-// since one may lead to another.
+// Each finalizer has an entry, which is in exactly one list at a time. A minor
+// collection decides on the entries that are new. A major cycle goes over the
+// others twice, a few at a time: first to mark what they hold, and then, when
+// marking has run dry, to find the dead. It decides on all of them before it
+// keeps any, since one dead object may lead to another.
+//
+//   add -> Recent --minor: alive--> Alive <--------------+
+//            |                        | a pass begins    | marked, or alive
+//            | minor: dead            v                  |
+//            |                      Unvisited -----------+
+//            |                        | second pass: dead
+//            |                        v
+//            |                      Condemned
+//            |                        | the second pass ends
+//            v      a cycle begins    v
+//           Due <================> DueUnmarked
+//            |          marked        |
+//            +------> Spent <---------+  the finalizer is taken to be run
 #ifndef STILLPOINT_RUNTIME_WEAK_FINALIZERS_H
 #define STILLPOINT_RUNTIME_WEAK_FINALIZERS_H
 
 #include "heap/Candidates.h"
 #include "roots/Roots.h"
+#include "roots/SlicedRoots.h"
 #include "threads/Background.h"
+#include "weak/Ephemerons.h"
 
 #include <stillpoint/runtime.h>
 
 #include <deque>
-#include <mutex>
 
-namespace stillpoint::heap {
+namespace stillpoint::gc {
 
-class Finalizers {
+class FinalizerTable final : public SlicedRoots {
 public:
-  explicit Finalizers(Candidates &Sparse) : Sparse(Sparse) {}
+  explicit FinalizerTable(CandidateSet &Candidates) : Candidates(Candidates) {}
 
-  // For running threads.
-  void add(StillRef Object, StillFinalizer Run, StillRef Data);
+  // Any running thread may call these.
+
+  void add(Value Subject, StillFinalizer Run, Value Data);
   void runDue();
   void runOnDemand() { OnDemand.store(true); }
 
   // The world is stopped for the rest.
 
-  /// Gets a slot that the trace must follow.
-  using KeepFn = FunctionRef<void(Word *)>;
-
   /// These two come before and after a minor collection's trace.
   void gatherRecent(RootSet &Roots);
-  void decideRecent(FunctionRef<bool(Word)> IsDead, KeepFn Keep);
+  void decideRecent(IsDeadFn IsDead, KeepFn Keep);
 
-  /// Each begins a pass, which markSome does while there is work.
-  void beginMarking();
+  /// These begin the first pass and the second, which markSome carries out.
+  void beginMarking() override;
   void beginDeciding();
-  bool hasWork() const { return !Unvisited.empty() || !Unmarked.empty(); }
-  void markSome(KeepFn Keep);
+  bool hasMarkingWork() const override {
+    return !Unvisited.empty() || !DueUnmarked.empty();
+  }
+  void markSome(KeepFn Keep) override;
 
   /// Every reference in every entry, for the verifier.
   void gatherAll(RootSet &Roots);
+  void check() const;
 
   /// Has the due ones run after the pause.
   void announce();
@@ -51,10 +67,14 @@ public:
 
 private:
   struct Entry {
-    Word Object;
+    Slot subject() { return Slot(&Subject); }
+    Slot data() { return Slot(&Data); }
+
+    Word Subject;
     Word Data;
     StillFinalizer Run;
-    /// Made a reference of a plain address.
+    /// The program may give a plain address where its encoding wants a tag.
+    /// Subject then has this tag added, and the finalizer gets it without.
     Word AddedTag;
   };
 
@@ -63,26 +83,22 @@ private:
   static Entry *takeFirst(List &From);
   std::optional<Entry> takeDue();
   bool runOne();
-  void recordReferrers(Entry &Holder);
 
-  Candidates &Sparse;
-  /// Running threads take it to use a list. A stop's leader needs none.
-  std::mutex Lock;
-  /// Each stays at its address, where evacuation may update it, and is in one
-  /// of the lists.
+  CandidateSet &Candidates;
+  /// Guards the entries and the lists.
+  LeafMutex Lock;
+  /// Each stays at its address, where evacuation may update it.
   std::deque<Entry> Entries;
-  /// Added since the last pause.
   List Recent;
-  /// Alive as far as is known. The present pass has yet to see the second.
-  List Older;
+  List Alive;
   List Unvisited;
-  /// Found dead by a pass that is not over.
   List Condemned;
-  /// May be run. The present marking has yet to see the second.
   List Due;
-  List Unmarked;
-  /// Null, and kept for reuse, since they may have been recorded as referrers.
+  List DueUnmarked;
+  /// These are null. They are reused and never freed, since they may have been
+  /// recorded as referrers.
   List Spent;
+  /// Whether the present pass is the second.
   bool IsDeciding = false;
 
   std::atomic<bool> OnDemand = false;
@@ -94,6 +110,6 @@ private:
   }};
 };
 
-} // namespace stillpoint::heap
+} // namespace stillpoint::gc
 
 #endif

@@ -48,7 +48,7 @@ TEST(Memory, FollowsLiveDataDownUnasked) {
 
 TEST(Memory, RawDataGetsHalfTheHeadroom) {
   constexpr size_t Live = 100 * Mebibyte;
-  heap::CyclePolicy Policy(Options{}, 100 * Live);
+  gc::CyclePolicy Policy(Options{}, 100 * Live);
   Policy.endMarking(Live, Live, /*RawBytes=*/0, 0);
   EXPECT_EQ(Policy.goal(), 2 * Live);
   Policy.endMarking(Live, Live, /*RawBytes=*/Live, 0);
@@ -59,7 +59,7 @@ TEST(Memory, RawDataGetsHalfTheHeadroom) {
 TEST(Memory, NoRoundPromotesMuchRawData) {
   constexpr size_t Live = 16 * Mebibyte;
   auto FinalBudget = [](size_t RawBytes) {
-    heap::NurseryPolicy Policy(Options{}, 100 * Live);
+    gc::NurseryPolicy Policy(Options{}, 100 * Live);
     for (int I = 0; I < 50; ++I)
       Policy.record({.UsedBytes = Policy.budget(),
                      .SurvivingBytes = Policy.budget() / 2,
@@ -141,6 +141,53 @@ TEST(Memory, HandlerSeesExhaustionAndTheHeapSurvives) {
     EXPECT_GT(Length, 1000U);
   }
   EXPECT_LE(currentStats().peak_heap_bytes, 4 * Mebibyte);
+}
+
+/// Allocates a list until the handler raises, and returns its length.
+uint64_t exhaustHeap(Persistent<Cell> &Root) {
+  struct Filling {
+    Persistent<Cell> &Root;
+    uint64_t Length;
+  } State{Root, 0};
+  cooperatively([&] {
+    auto Fill = [](void *Erased) {
+      for (auto &[List, Length] = *static_cast<Filling *>(Erased);; ++Length)
+        List.set(newCell(List.get(), Length + 1, 1000));
+    };
+    EXPECT_EQ(still_try(Fill, nullptr, &State), 1);
+  });
+  return State.Length;
+}
+
+TEST(Memory, TheReserveIsOnlyForTheHandler) {
+  useOptions("max_heap=4M:verify=1");
+  still_on_out_of_memory([](uint64_t) -> int { still_raise(newList(10)); });
+  Persistent<Cell> Root;
+  EXPECT_GT(exhaustHeap(Root), 3000U);
+  // Everything stays alive, so the heap is full for each of these.
+  for (int Round = 0; Round < 50; ++Round)
+    EXPECT_LT(exhaustHeap(Root), 100U);
+}
+
+TEST(Memory, ManyThreadsRunOutAgainAndAgain) {
+  useOptions("max_heap=8M");
+  static std::atomic<unsigned> Raised = 0;
+  still_on_out_of_memory([](uint64_t) -> int {
+    ++Raised;
+    still_raise(newList(10));
+  });
+  constexpr unsigned Threads = 6, Rounds = 10;
+  {
+    std::vector<std::jthread> Running(Threads);
+    for (std::jthread &Each : Running)
+      Each = std::jthread([] {
+        for (unsigned I = 0; I < Rounds; ++I) {
+          Persistent<Cell> Root;
+          exhaustHeap(Root);
+        }
+      });
+  }
+  EXPECT_EQ(Raised, Threads * Rounds);
 }
 
 TEST(Memory, AHandlerThatRunsOutIsReported) {

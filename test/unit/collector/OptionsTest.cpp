@@ -28,7 +28,7 @@ TEST(Options, MistakesAreNamed) {
 }
 
 TEST(Histogram, PercentilesAreClose) {
-  heap::Histogram Times;
+  gc::Histogram Times;
   for (uint64_t I = 1; I <= 10000; ++I)
     Times.add(100 * I);
   EXPECT_NEAR(Times.percentile(0.5), 500000, 32000);

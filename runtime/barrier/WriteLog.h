@@ -1,0 +1,45 @@
+// What the write barrier has seen since the last pause.
+#ifndef STILLPOINT_RUNTIME_BARRIER_WRITELOG_H
+#define STILLPOINT_RUNTIME_BARRIER_WRITELOG_H
+
+#include "base/Options.h"
+#include "heap/MarkItem.h"
+
+#include <vector>
+
+namespace stillpoint::gc {
+
+/// The weight of log that a pause can take within its target.
+inline size_t heaviestLog() {
+  /// This is one machine's speed.
+  constexpr size_t WeightPerMicrosecond = 48;
+  return WeightPerMicrosecond * options().Pause;
+}
+
+/// A word in a range is read in order, and so costs less than a slot.
+inline constexpr size_t RangeWordsPerSlot = 8;
+
+/// Belongs to one thread while that runs, and to the collector in a pause.
+struct WriteLog {
+  void append(const WriteLog &Other);
+  /// Sets the Logged bits of its words, which racing threads may have lost.
+  void restoreLostBits() const;
+  /// Empties it, so that the next store to each of its words is logged again.
+  void clear();
+
+  /// Old words that were given a reference, unless they are also Untyped.
+  std::vector<Slot> Slots;
+  /// Old words that were given anything.
+  std::vector<SlotRange> Ranges;
+  /// While marking: work for the marker, made of what those words held before,
+  /// and of the keys that ephemerons have given out.
+  std::vector<MarkPacket> Snapshot;
+  /// Roughly what a pause will spend on all this, in slots.
+  size_t Weight = 0;
+  /// Whether the next pause knows of it.
+  bool IsListed = false;
+};
+
+} // namespace stillpoint::gc
+
+#endif

@@ -1,0 +1,42 @@
+// A piece of the marker's work, which the write barrier can make too.
+#ifndef STILLPOINT_RUNTIME_HEAP_MARKITEM_H
+#define STILLPOINT_RUNTIME_HEAP_MARKITEM_H
+
+#include "heap/Words.h"
+
+#include <vector>
+
+namespace stillpoint::gc {
+
+/// The address of a word, with a Kind in its low bits.
+class MarkItem {
+public:
+  enum Kind : Word {
+    /// The word is in a small object, as a reference slot has promised.
+    Promised = 0,
+    /// The word may be in any old object, or in none.
+    Unchecked = 1,
+    /// A chunk of a large object begins at the word.
+    Chunk = 2,
+  };
+
+  constexpr MarkItem() = default;
+  MarkItem(Place Inside, Kind What) : Bits(Inside.Address | What) {}
+
+  explicit operator bool() const { return Bits != 0; }
+  Kind kind() const { return static_cast<Kind>(Bits % WordBytes); }
+  Word *word() const { return wordAt(Bits - kind()); }
+  /// For a promised item this is the word's address, and costs no masking.
+  Word bits() const { return Bits; }
+
+private:
+  Word Bits = 0;
+};
+
+/// The most items that the marker accepts in one packet.
+inline constexpr size_t MarkPacketItems = 1024;
+using MarkPacket = std::vector<MarkItem>;
+
+} // namespace stillpoint::gc
+
+#endif
