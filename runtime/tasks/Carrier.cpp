@@ -11,6 +11,8 @@ constinit thread_local Carrier *Carrier::Running = nullptr;
 [[gnu::noinline]] Carrier *Carrier::current() { return Running; }
 
 void Carrier::runOn(Worker &Self) {
+  STILL_ASSERT(Self.Self == &Thread::current(),
+               "a worker runs carriers on its own thread");
   Host = &Self;
   Carrier *Enclosing = std::exchange(Running, this);
   resume();
@@ -32,6 +34,8 @@ void Carrier::runTasks() {
   Scheduler &Policy = Owner.scheduler();
   const bool OnlyOne = Policy.hasStackPerStep();
   std::optional<Task> Next = std::exchange(Host->Next, std::nullopt);
+  STILL_ASSERT(Next && Next->kind() != Task::Resume,
+               "a carrier starts with a step or a fork");
   do {
     runTask(*Next);
     Host->Self->safepoint();

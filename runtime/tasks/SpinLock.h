@@ -2,7 +2,7 @@
 #define STILLPOINT_RUNTIME_TASKS_SPINLOCK_H
 
 #include "arch/Processor.h"
-#include "base/os/Futex.h"
+#include "base/Assert.h"
 
 #include <atomic>
 #include <thread>
@@ -17,7 +17,11 @@ public:
     while (Held.exchange(true, std::memory_order_acquire)) [[unlikely]]
       waitUntilFree();
   }
-  void unlock() { Held.store(false, std::memory_order_release); }
+  void unlock() {
+    STILL_ASSERT(Held.load(std::memory_order_relaxed),
+                 "only a held lock is released");
+    Held.store(false, std::memory_order_release);
+  }
 
 private:
   /// After this many the holder has probably lost its core.

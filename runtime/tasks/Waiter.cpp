@@ -40,6 +40,7 @@ std::string Waiter::describeItem() const {
 void Waiter::enlist() {
   WaiterList &List = listFor(Name);
   std::lock_guard Hold(List.Lock);
+  STILL_ASSERT(!Link, "a waiter is on one list at most");
   Next = List.First;
   if (Next)
     Next->Link = &Next;
@@ -48,6 +49,8 @@ void Waiter::enlist() {
 }
 
 void Waiter::unlink() {
+  STILL_ASSERT(Link && *Link == this,
+               "a listed waiter knows what points to it");
   *Link = Next;
   if (Next)
     Next->Link = Link;
@@ -70,6 +73,7 @@ Waiter *Waiter::claim(ItemName Name, uint32_t &Count) {
       continue;
     Each->unlink();
     Each->Next = std::exchange(Claimed, Each);
+    STILL_ASSERT(Count != 0, "a table counts all of its waiters");
     --Count;
   }
   return Claimed;

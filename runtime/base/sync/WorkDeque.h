@@ -19,6 +19,8 @@
 #ifndef STILLPOINT_RUNTIME_BASE_SYNC_WORKDEQUE_H
 #define STILLPOINT_RUNTIME_BASE_SYNC_WORKDEQUE_H
 
+#include "base/Assert.h"
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -43,6 +45,8 @@ public:
     int64_t B = Bottom.load(std::memory_order_relaxed);
     if (B - Top.load(std::memory_order_acquire) > Owned->Mask) [[unlikely]]
       grow();
+    STILL_ASSERT(B - Top.load(std::memory_order_relaxed) <= Owned->Mask,
+                 "a push overwrites no item");
     Owned->store(B, Item);
     Bottom.store(B + 1, std::memory_order_release);
   }
