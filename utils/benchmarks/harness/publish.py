@@ -24,7 +24,8 @@ def figures_page(reports: Mapping[str, Report]) -> str:
         f"`utils/bench --write` writes this page. Machine: {machine()}.",
         "The programs in a comparison run in turn, several times, and each figure is"
         " the median. Memory is the peak resident set. Settings are the defaults"
-        " unless a section says otherwise.",
+        " unless a section says otherwise. Stillpoint was tuned on these programs, so"
+        " expect less from others.",
     ]
     for name, report in reports.items():
         blocks += [f"## {report.title}", f"`utils/bench {name}`", report.method]
