@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+add_custom_target(layers ALL)
+add_dependencies(layers runtime-layers)
+
 # A callback's references are plain pointers to the runtime, so its type differs.
 set(STILLPOINT_SANITIZERS -fsanitize=thread,undefined -fno-sanitize=function
   -fno-sanitize-recover=all)

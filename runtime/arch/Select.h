@@ -4,6 +4,7 @@
 #define STILLPOINT_ARCH_SELECT_H
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #if defined(__x86_64__)
 #define STILL_ARCH_FILE(Name) <arch/x86_64/Name>
 #elif defined(__aarch64__)
@@ -11,6 +12,7 @@
 #else
 #error "Stillpoint's runtime has no port to this processor; see runtime/arch"
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 #endif

@@ -11,7 +11,7 @@
 using namespace llvm;
 using namespace stillpoint::driver;
 
-static constexpr StringLiteral Usage =
+static constexpr const char *Usage =
     R"(Compiles and links programs that use the Stillpoint garbage collector.
 
 usage: stillc [OPTION...] FILE... [-o OUT]
@@ -45,7 +45,7 @@ static void printUsage() {
   std::string Modes;
   for (const auto &Mode : stillpoint::contract::RootModes)
     Modes += formatv("      {0,-18}{1}\n", Mode.Name, Mode.Description);
-  outs() << formatv(Usage.data(), Modes);
+  outs() << formatv(Usage, Modes);
 }
 
 static Error runDriver(const char *Argv0, ArrayRef<StringRef> Words) {
