@@ -172,10 +172,11 @@ void Collector::collectInPause(StoppedWorld &World, Request Wanted,
                                uint64_t Begin) {
   const unsigned Cores = std::min(Workers, os::usableCores());
   const unsigned Threads =
-      spinningPays() ? std::clamp(1 + World.parkedThreads() -
-                                      (Cycle.isMarkingConcurrently() ? 1 : 0),
-                                  1U, Cores)
-                     : Cores;
+      World.hasCoreForEachThread()
+          ? std::clamp(1 + World.parkedThreads() -
+                           (Cycle.isMarkingConcurrently() ? 1 : 0),
+                       1U, Cores)
+          : Cores;
   size_t Allocated = TheAllocator.flush();
   Allocated += emptyNursery(World, Wanted, Threads, Begin);
   Totals.allocated_bytes += Allocated;

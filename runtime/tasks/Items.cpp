@@ -13,7 +13,6 @@
 
 #include "tasks/Items.h"
 
-#include "barrier/Barrier.h"
 #include "exceptions/Catch.h"
 #include "fibers/Context.h"
 #include "tasks/Carrier.h"
@@ -22,6 +21,7 @@
 #include "tasks/Waiter.h"
 
 #include <stillpoint/handles.h>
+#include <stillpoint/native.h>
 
 #include <cstddef>
 #include <mutex>
@@ -57,8 +57,9 @@ struct ItemEntry {
   /// The slot is null, so only a heap object needs the barrier.
   static void publish(StillRef &Slot, StillRef Reference) {
     if (isInHeap(Reference))
-      gc::logIfNeeded(gc::Slot::at(&Slot), gc::Value::of(Reference));
-    std::atomic_ref(Slot).store(Reference, std::memory_order_release);
+      still_store(&Slot, Reference); // It releases too.
+    else
+      std::atomic_ref(Slot).store(Reference, std::memory_order_release);
   }
 };
 

@@ -163,6 +163,7 @@ public:
     interruptListed(Self);
     STILL_ASSERT(std::ranges::count(Active, &Self) == 1,
                  "a running thread is on the gate's list, once");
+    Result.HasCoreForEach = spinningPays();
     awaitArrivals(Self);
     AllArrived.store(true, std::memory_order_relaxed);
     if (Timed)

@@ -19,6 +19,9 @@ public:
   std::span<Thread *const> activeThreads() const;
   /// How many of those wait at a safepoint, and so may help unasked.
   unsigned parkedThreads() const { return Parked; }
+  /// Whether there are several cores, and no more threads wanted one when this
+  /// stop began. If not, a worker may lose its core in the middle of a phase.
+  bool hasCoreForEachThread() const { return HasCoreForEach; }
   /// Time to safepoint; zero unless timeStops was called.
   uint64_t nanosecondsToStop() const { return NanosecondsToStop; }
 
@@ -40,6 +43,7 @@ private:
   StoppedWorld() = default;
 
   unsigned Parked = 0;
+  bool HasCoreForEach = false;
   uint64_t NanosecondsToStop = 0;
 };
 

@@ -50,9 +50,10 @@ void Copier::trace(StoppedWorld &World, const RootSet &Roots) {
   for (Object Obj : Roots.Pinned)
     Workers.leader().pin(Obj);
 
-  const size_t Worthwhile = World.parkedThreads() != 0 && spinningPays()
-                                ? WordsWorthSharing
-                                : WordsWorthWaking;
+  const size_t Worthwhile =
+      World.parkedThreads() != 0 && World.hasCoreForEachThread()
+          ? WordsWorthSharing
+          : WordsWorthWaking;
   size_t Alone = LastWords >= 2 * Worthwhile ? 0 : Worthwhile;
   if (Workers.hasOnlyLeader() || SerialTraces != 0)
     Alone = SIZE_MAX;

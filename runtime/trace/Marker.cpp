@@ -70,10 +70,11 @@ void Marker::markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
     return markedBytes() < Bytes && os::isBefore(Deadline);
   };
   // Help is called only for a job that has lasted a while.
-  const size_t Alone = Workers.hasOnlyLeader() ? SIZE_MAX
-                       : World.parkedThreads() != 0 && spinningPays()
-                           ? markedBytes() + (BytesWorthHelp / 32)
-                           : markedBytes() + BytesWorthHelp;
+  const size_t Alone =
+      Workers.hasOnlyLeader() ? SIZE_MAX
+      : World.parkedThreads() != 0 && World.hasCoreForEachThread()
+          ? markedBytes() + (BytesWorthHelp / 32)
+          : markedBytes() + BytesWorthHelp;
   do {
     if (!Workers.leader().step(/*IsParallel=*/false) || !MayGoOn())
       return;
