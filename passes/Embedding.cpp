@@ -4,6 +4,7 @@
 #include "support/Marks.h"
 #include "support/Settings.h"
 
+#include "emit/Switches.h"
 #include "stillpoint/Compiler.h"
 #include "stillpoint/compiler_c.h"
 
@@ -124,11 +125,14 @@ Error prepareModule(Module &M, TargetMachine &Machine) {
 
 Error compileModule(Module &M, TargetMachine &Machine,
                     OptimizationLevel Level) {
+  recordCodeGenerationLevel(M, Machine);
   std::string Pipeline = "stillpoint";
   if (Level != OptimizationLevel::O0)
     Pipeline = "default<O" + utostr(Level.getSpeedupLevel()) + ">," + Pipeline;
   return collectErrors(M, [&] { runPipeline(M, Machine, Pipeline); });
 }
+
+void keepRootsInRegisters() { enableRegisterSwitches(); }
 
 void markForJIT(Module &M) {
   M.setModuleFlag(Module::Error, RuntimeFlag,
@@ -146,6 +150,9 @@ Error attachToJIT(orc::LLJIT &JIT, OptimizationLevel Level) {
   auto Host = orc::JITTargetMachineBuilder::detectHost();
   if (!Host)
     return Host.takeError();
+  // The JIT does not show its own machine, which a host may have made as quick.
+  if (Level == OptimizationLevel::O0)
+    Host->setCodeGenOptLevel(CodeGenOptLevel::None);
   registerTablesOf(*Linker);
   JIT.getIRTransformLayer().setTransform(
       [Host = std::move(*Host), Level](orc::ThreadSafeModule Unit,
@@ -186,3 +193,5 @@ LLVMErrorRef still_attach_to_jit(LLVMOrcLLJITRef JIT, unsigned Level) {
   return wrap(stillpoint::attachToJIT(*reinterpret_cast<orc::LLJIT *>(JIT),
                                       stillpoint::levelOf(Level)));
 }
+
+void still_keep_roots_in_registers() { stillpoint::keepRootsInRegisters(); }

@@ -3,22 +3,20 @@
 // that have had them, so any chain of tools gives the same result.
 
 #include "Pipeline.h"
-#include "Passes.h"
 #include "emit/Strategy.h"
-#include "support/Layouts.h"
+#include "support/Passes.h"
 #include "support/Settings.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Support/Timer.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/TargetParser/Host.h"
 
 using namespace llvm;
 
 namespace stillpoint {
-
-static cl::opt<bool> VerifyLowered("stillpoint-verify", cl::Hidden,
-                                   cl::desc("Verify the IR after lowering"));
 
 template <typename... Pass>
 static void addFunctionPasses(ModulePassManager &Passes) {
@@ -27,7 +25,11 @@ static void addFunctionPasses(ModulePassManager &Passes) {
   Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Each)));
 }
 
+/// These need the input as it was written: optimisation loses declared types,
+/// and a refusal must not depend on its level. Protect comes last, since it
+/// marks each function as prepared.
 static void addPreparation(ModulePassManager &Passes) {
+  Passes.addPass(ReadCMarkersPass());
   Passes.addPass(AdoptPass());
   Passes.addPass(RecoverReferencesPass());
   Passes.addPass(PinUntypedPass());
@@ -36,38 +38,67 @@ static void addPreparation(ModulePassManager &Passes) {
   Passes.addPass(ProtectPass());
 }
 
+/// Once these have run, no safepoint may be added or moved.
+static void addRootPasses(ModulePassManager &Passes, const Settings &Chosen) {
+  addFunctionPasses<RootStackObjectsPass, KeepRootsPass>(Passes);
+  if (Chosen.hasShadowStack())
+    Passes.addPass(LinkShadowStackPass());
+}
+
+static void addLoweringForOurs(ModulePassManager &Passes,
+                               const Settings &Chosen) {
+  // An allocation checks for a stop, so it finds its place before the polls do.
+  addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass>(Passes);
+  Passes.addPass(PlacePollsPass());
+  // Only now is it known which calls may collect.
+  Passes.addPass(InferLeavesPass());
+  // Addresses come first, while the only casts are the program's. Allocations
+  // then mark the stores that need no barrier.
+  addFunctionPasses<RepairAddressesPass, InlineAllocationsPass,
+                    InlineHeadersPass, InsertBarriersPass, GuardJumpsPass>(
+      Passes);
+  // These change how calls pass their arguments, which a statepoint would fix.
+  Passes.addPass(LowerTailCallsPass());
+  Passes.addPass(WrapNativeCallsPass());
+  addRootPasses(Passes, Chosen);
+  // The way in from native code must precede all that a frame sets up.
+  Passes.addPass(GuardEntriesPass());
+}
+
 static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
   addFunctionPasses<RecheckStoresPass>(Passes);
-  if (Chosen.isTablesOnly()) {
+  switch (Chosen.Heap) {
+  case Collector::Ours:
+    addLoweringForOurs(Passes, Chosen);
+    break;
+  case Collector::Users:
+  case Collector::OCaml:
     Passes.addPass(InferLeavesPass());
     addFunctionPasses<RepairAddressesPass>(Passes);
     Passes.addPass(LowerTailCallsPass());
-    addFunctionPasses<RootStackObjectsPass, KeepRootsPass>(Passes);
-  } else if (Chosen.Roots == STILL_ROOTS_CONSERVATIVE) {
+    addRootPasses(Passes, Chosen);
+    break;
+  case Collector::Boehm:
     Passes.addPass(CheckConservativePass());
     addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass,
                       InlineHeadersPass>(Passes);
     Passes.addPass(LowerTailCallsPass());
     Passes.addPass(GuardEntriesPass());
-  } else {
-    addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass>(Passes);
-    Passes.addPass(PlacePollsPass());
-    Passes.addPass(InferLeavesPass());
-    addFunctionPasses<RepairAddressesPass, InlineAllocationsPass,
-                      InlineHeadersPass, InsertBarriersPass, GuardJumpsPass>(
-        Passes);
-    Passes.addPass(LowerTailCallsPass());
-    Passes.addPass(WrapNativeCallsPass());
-    addFunctionPasses<RootStackObjectsPass, KeepRootsPass>(Passes);
-    if (Chosen.Roots == STILL_ROOTS_SHADOW)
-      Passes.addPass(LinkShadowStackPass());
-    Passes.addPass(GuardEntriesPass());
+    break;
   }
   if (Chosen.Heap != Collector::OCaml)
     Passes.addPass(RegisterModulePass());
   Passes.addPass(SealPass());
-  if (VerifyLowered)
-    Passes.addPass(VerifierPass());
+}
+
+/// An LLVM that was built without assertions keeps our statistics, but does not
+/// print them at exit.
+static void printStatistics() {
+  if (LLVM_ENABLE_ABI_BREAKING_CHECKS || LLVM_FORCE_ENABLE_STATS ||
+      !AreStatisticsEnabled() || GetStatistics().empty())
+    return;
+  PrintStatistics(*CreateInfoOutputFile());
+  ResetStatistics();
 }
 
 static void discardBody(Function &F) {
@@ -87,10 +118,13 @@ struct LowerPass : PassInfoMixin<LowerPass> {
     ModulePassManager Prepare;
     addPreparation(Prepare);
     Prepare.addPass(ReleasePass());
-    Prepare.run(M, Analyses);
+    PreservedAnalyses Preserved = Prepare.run(M, Analyses);
     for (Function &F : M)
-      if (F.hasAvailableExternallyLinkage() && isManaged(F))
+      if (F.hasAvailableExternallyLinkage() && isManaged(F)) {
         F.deleteBody();
+        Preserved = PreservedAnalyses::none();
+      }
+    Analyses.invalidate(M, Preserved);
 
     ModulePassManager Lower;
     addLowering(Lower, Settings::of(M));
@@ -100,6 +134,9 @@ struct LowerPass : PassInfoMixin<LowerPass> {
       for (Function &F : M)
         if (!F.isDeclaration())
           discardBody(F);
+    assert((wasRefused(M) || !verifyModule(M, &errs())) &&
+           "the passes have made invalid IR");
+    printStatistics();
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
@@ -127,7 +164,7 @@ static bool parsePass(StringRef Name, ModulePassManager &Passes,
     addFunctionPasses<CLASS>(Passes);                                          \
     return true;                                                               \
   }
-#include "Passes.def"
+#include "support/Passes.def"
   return false;
 }
 
@@ -138,12 +175,24 @@ static bool parseFunctionPass(StringRef Name, FunctionPassManager &Passes,
     Passes.addPass(CLASS());                                                   \
     return true;                                                               \
   }
-#include "Passes.def"
+#include "support/Passes.def"
   return false;
+}
+
+/// Options such as -print-after then know the passes by their names.
+static void registerPassNames(PassInstrumentationCallbacks &Callbacks) {
+  Callbacks.addClassToPassName(LowerPass::name(), "stillpoint");
+#define MODULE_PASS(NAME, CLASS)                                               \
+  Callbacks.addClassToPassName(CLASS::name(), NAME);
+#define FUNCTION_PASS(NAME, CLASS) MODULE_PASS(NAME, CLASS)
+#include "support/Passes.def"
 }
 
 void extendPipelines(PassBuilder &Builder) {
   registerStrategy();
+  if (PassInstrumentationCallbacks *Callbacks =
+          Builder.getPassInstrumentationCallbacks())
+    registerPassNames(*Callbacks);
   Builder.registerPipelineParsingCallback(parsePass);
   Builder.registerPipelineParsingCallback(parseFunctionPass);
 
@@ -210,7 +259,11 @@ void runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   ModuleAnalysisManager ModuleAnalyses;
   PipelineTuningOptions Tuning;
   Tuning.SLPVectorization = true;
-  PassBuilder Builder(&Machine, Tuning);
+  PassInstrumentationCallbacks Callbacks;
+  StandardInstrumentations Instrumentation(M.getContext(),
+                                           /*DebugLogging=*/false);
+  Instrumentation.registerCallbacks(Callbacks, &ModuleAnalyses);
+  PassBuilder Builder(&Machine, Tuning, std::nullopt, &Callbacks);
   extendPipelines(Builder);
   Builder.registerModuleAnalyses(ModuleAnalyses);
   Builder.registerCGSCCAnalyses(ComponentAnalyses);

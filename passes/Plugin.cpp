@@ -2,6 +2,7 @@
 
 #include "Pipeline.h"
 #include "emit/Strategy.h"
+#include "emit/Switches.h"
 
 #include "llvm/Plugins/PassPlugin.h"
 
@@ -19,6 +20,7 @@ extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
   // The IR verifier asks for the strategy before any pipeline is built.
   stillpoint::registerStrategy();
+  stillpoint::claimSwitches();
   return {LLVM_PLUGIN_API_VERSION, "Stillpoint", STILLPOINT_VERSION,
           stillpoint::extendPipelines, beforeCodeGeneration};
 }

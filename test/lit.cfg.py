@@ -49,7 +49,7 @@ else:
 
     substitutions = {
         "plugin": plugin,
-        "opt": f"opt -load-pass-plugin {plugin}",
+        "opt": f"opt -verify-each -load-pass-plugin {plugin}",
         "llc": f"llc -load-pass-plugin {plugin}",
         "clang": f"clang {target} -I{include} -fpass-plugin={plugin}"
         f" -Xclang -load -Xclang {plugin} -Wno-override-module",

@@ -31,6 +31,11 @@ llvm::Error
 compileModule(llvm::Module &M, llvm::TargetMachine &Machine,
               llvm::OptimizationLevel Level = llvm::OptimizationLevel::O2);
 
+/// Lets roots stay in registers over calls, where they are otherwise spilled.
+/// This sets switches of LLVM's that hold for every statepoint in the process,
+/// so call it once, before any thread compiles.
+void keepRootsInRegisters();
+
 /// Makes \p JIT compile each module that is added to it, register its tables as
 /// it is linked, and drop them as it is removed. The process must export the
 /// runtime.

@@ -20,6 +20,8 @@ LLVMErrorRef still_compile_module(LLVMModuleRef module,
                                   LLVMTargetMachineRef machine, unsigned level);
 LLVMErrorRef still_attach_to_jit(LLVMOrcLLJITRef jit, unsigned level);
 
+void still_keep_roots_in_registers(void);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

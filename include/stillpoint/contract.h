@@ -1,4 +1,4 @@
-/* The whole contract between compiled code and the runtime.
+/* The contract between compiled code and the runtime, with the tables in abi/.
  *
  * The plugin reads offsets and constants from this header and the runtime
  * implements it. Programs use <stillpoint/gc.h> or <stillpoint/runtime.h>.
@@ -203,6 +203,10 @@ typedef struct StillThread {
   StillShadowFrame *shadow_frames;
 } StillThread;
 
+/* The distance to `still_thread` from the thread pointer, or on Windows from
+ * the image's thread-locals, for code that the linker cannot tell. */
+extern intptr_t still_thread_offset;
+
 /* The write barrier ----------------------------------------------------------
  *
  * Before the reference `value` is stored at `slot`:
@@ -228,7 +232,9 @@ extern StillHeap still_heap;
 void still_log_range(void *address, uint64_t bytes);
 
 /* memmove and memset with that barrier. A long write leaves the next pause far
- * less to do this way. Never safepoints. */
+ * less to do this way, so they do any that may exceed STILL_LONG_WRITE_BYTES.
+ * Never safepoints. */
+enum { STILL_LONG_WRITE_BYTES = 32768 };
 void still_move_range(void *to, const void *from, uint64_t bytes);
 void still_fill_range(void *to, int byte, uint64_t bytes);
 
@@ -291,7 +297,8 @@ void still_leave_managed(StillEntry *entry);
  * safepoint. */
 void still_keep_result(StillEntry *entry, void *reference);
 
-/* The 8 bytes before a managed function whose address may be taken. */
+/* The 8 bytes before a managed function whose address may be taken. If that
+ * place is in other use, they are instead its bytes 8 to 15. */
 #define STILL_MANAGED_MARKER UINT64_C(0x51a7e9017c0de5b1)
 
 /* Non-local jumps ------------------------------------------------------------

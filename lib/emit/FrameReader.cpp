@@ -1,7 +1,6 @@
 #include "emit/FrameReader.h"
 #include "emit/Handoff.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/PseudoSourceValue.h"
@@ -23,9 +22,9 @@ static constexpr int64_t SlotBytes = 8;
 FrameReader::FrameReader(const MachineFunction &MF)
     : MF(MF), Frame(MF.getFrameInfo()),
       Registers(*MF.getSubtarget().getRegisterInfo()),
-      IsX86(MF.getTarget().getTargetTriple().isX86()),
+      Target(TargetInfo::of(*MF.getFunction().getParent())),
       HasFramePointer(MF.getSubtarget().getFrameLowering()->hasFP(MF)),
-      File(IsX86 ? frametable::X86Registers : frametable::AArch64Registers) {}
+      File(*Target.Registers) {}
 
 void FrameReader::fail(const Twine &Why) {
   if (Fault.empty())
@@ -85,15 +84,7 @@ bool FrameReader::touchesRootSlot(const MachineInstr &MI) {
 }
 
 std::optional<unsigned> FrameReader::numberOf(Register R) const {
-  StringRef Name = Registers.getName(R);
-  if (Name == "FP")
-    Name = "x29";
-  else if (Name == "LR")
-    Name = "x30";
-  for (auto [Number, Known] : enumerate(File.Names))
-    if (Name.equals_insensitive(Known))
-      return Number;
-  return std::nullopt;
+  return Target.numberOf(Registers.getName(R));
 }
 
 Location FrameReader::memory(Register Base, int64_t Offset) {
@@ -195,20 +186,21 @@ frametable::Site FrameReader::site(const MachineInstr &Call) {
 }
 
 void FrameReader::readSavedRegisters(frametable::Function &Record) {
-  constexpr unsigned LinkRegister = frametable::AArch64Names.size() - 1;
-  Record.ReturnAddressBelowCFA = IsX86 ? SlotBytes : 0;
-  if (IsX86 && HasFramePointer)
+
+  Record.ReturnAddressBelowCFA = pushesReturnAddress() ? SlotBytes : 0;
+  if (pushesReturnAddress() && HasFramePointer)
     Record.Saved.push_back({File.FramePointer, 2 * SlotBytes});
   for (const CalleeSavedInfo &Save : Frame.getCalleeSavedInfo()) {
     std::optional<unsigned> Number = numberOf(Save.getReg());
-    if (!Number || (IsX86 && HasFramePointer && Number == File.FramePointer))
+    if (!Number || (pushesReturnAddress() && HasFramePointer &&
+                    Number == File.FramePointer))
       continue;
     if (Save.isSpilledToReg()) {
       fail("a register is saved in another register");
       continue;
     }
     uint64_t Below = -Frame.getObjectOffset(Save.getFrameIdx());
-    if (!IsX86 && Number == LinkRegister)
+    if (Number == Target.numberOf(Target.LinkRegister))
       Record.ReturnAddressBelowCFA = Below;
     else
       Record.Saved.push_back({*Number, Below});
@@ -253,9 +245,23 @@ void FrameReader::readObjects(frametable::Function &Record) {
       }
 }
 
-static bool isVectorRegister(StringRef Name) {
-  return Name.contains("MM") || (Name.size() > 1 && isDigit(Name[1]) &&
-                                 StringRef("BHSDQZ").contains(Name.front()));
+/// A raise restores only the general registers.
+void FrameReader::checkHandlers() {
+  // The list also has the pads of any instruction selection that was given up.
+  SmallPtrSet<const MachineBasicBlock *, 8> Labelled;
+  for (const LandingPadInfo &Info : MF.getLandingPads())
+    if (Info.LandingPadLabel)
+      Labelled.insert(Info.LandingPadBlock);
+  for (const MachineBasicBlock &Pad :
+       make_filter_range(MF, std::mem_fn(&MachineBasicBlock::isEHPad))) {
+    if (!Labelled.contains(&Pad))
+      fail("code generation has given a landing pad no label");
+    for (const auto &Expected : Pad.liveins())
+      if (none_of(Registers.superregs_inclusive(Expected.PhysReg),
+                  [&](MCPhysReg R) { return numberOf(R).has_value(); }))
+        fail("a landing pad expects a vector register that a raise does not "
+             "restore; keep floating-point values in memory over the invoke");
+  }
 }
 
 void FrameReader::describeFrame(frametable::Function &Record,
@@ -275,16 +281,13 @@ void FrameReader::describeFrame(frametable::Function &Record,
          "\"frame-pointer\"=\"all\"");
   readSavedRegisters(Record);
   if (usesFastExceptions(MF.getFunction()))
-    for (const LandingPadInfo &Pad : MF.getLandingPads())
-      for (const auto &Expected : Pad.LandingPadBlock->liveins())
-        if (isVectorRegister(Registers.getName(Expected.PhysReg)))
-          fail("a landing pad expects a vector register that a raise does not "
-               "restore; keep floating-point values in memory over the invoke");
+    checkHandlers();
   Record.UsesFramePointer =
       HasFramePointer && !(IsFixed && PrefersStackPointer);
-  Record.FrameSize = Record.UsesFramePointer
-                         ? framePointerBelowCFA(Record)
-                         : Frame.getStackSize() + (IsX86 ? SlotBytes : 0);
+  Record.FrameSize =
+      Record.UsesFramePointer
+          ? framePointerBelowCFA(Record)
+          : Frame.getStackSize() + (pushesReturnAddress() ? SlotBytes : 0);
   readObjects(Record);
 }
 

@@ -3,6 +3,7 @@
 #define STILLPOINT_LIB_EMIT_FRAMEREADER_H
 
 #include "frametable/Frametable.h"
+#include "target/TargetInfo.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/CodeGen/MachineFunction.h"
@@ -38,6 +39,7 @@ public:
   const std::string &fault() const { return Fault; }
 
 private:
+  bool pushesReturnAddress() const { return Target.LinkRegister.empty(); }
   void fail(const llvm::Twine &Why);
   std::optional<unsigned> numberOf(llvm::Register R) const;
   frametable::Location memory(llvm::Register Base, int64_t Offset);
@@ -46,12 +48,13 @@ private:
                                               unsigned Index);
   void readSavedRegisters(frametable::Function &Record);
   uint64_t framePointerBelowCFA(const frametable::Function &Record);
+  void checkHandlers();
   void readObjects(frametable::Function &Record);
 
   const llvm::MachineFunction &MF;
   const llvm::MachineFrameInfo &Frame;
   const llvm::TargetRegisterInfo &Registers;
-  bool IsX86;
+  const TargetInfo &Target;
   bool HasFramePointer;
   const frametable::RegisterFile &File;
   std::optional<llvm::DenseSet<int>> RootSlots;

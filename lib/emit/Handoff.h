@@ -8,6 +8,7 @@
 
 namespace stillpoint {
 
+inline constexpr unsigned ReferenceAddressSpace = 1;
 inline constexpr llvm::StringLiteral StrategyName = "stillpoint";
 inline constexpr llvm::StringLiteral FastPersonality = "still_personality";
 
@@ -41,6 +42,7 @@ llvm::SmallVector<frametable::StackObject>
 frameObjects(const llvm::AllocaInst &Variable);
 
 struct TableOptions {
+  /// No root may stay in a register over a call.
   bool SpillsRoots = false;
   bool IsOCaml = false;
   /// The object has an index of its own, since no linker will merge them.

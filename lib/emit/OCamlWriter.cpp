@@ -22,7 +22,7 @@ public:
   OCamlWriter(AsmPrinter &Printer, const Module &M) : Printer(Printer), M(M) {}
 
   Error add(const LabelledFunction &F) override {
-    if (!M.getTargetTriple().isX86())
+    if (!TargetInfo::of(M).HasOCamlFormat)
       return createStringError("OCaml's format is written only for x86-64");
     if (Printer.MF->getFunction().hasComdat())
       return createStringError("OCaml's format has one table for a module, "

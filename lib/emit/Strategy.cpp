@@ -3,6 +3,7 @@
 
 #include "emit/Strategy.h"
 #include "emit/Handoff.h"
+#include "emit/Switches.h"
 #include "emit/TableWriter.h"
 
 #include "llvm/CodeGen/AsmPrinterHandler.h"
@@ -14,8 +15,6 @@
 #include "llvm/MC/MCStreamer.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/TargetMachine.h"
-
-#include <mutex>
 
 using namespace llvm;
 
@@ -39,7 +38,7 @@ public:
   }
 
   std::optional<bool> isGCManagedPointer(const Type *T) const override {
-    return T->getPointerAddressSpace() == 1;
+    return T->getPointerAddressSpace() == ReferenceAddressSpace;
   }
 };
 
@@ -113,6 +112,9 @@ private:
     if (!isLowered(MF.getFunction()))
       return "it has not been lowered, so its roots are unknown; run "
              "-passes=stillpoint first, or link with --lto-O1 or more";
+    if (Printer.TM.Options.EnableIPRA)
+      return "interprocedural register allocation keeps roots where no table "
+             "can find them; remove -enable-ipra";
     if (Current.Record.Sites.empty())
       return "";
     Reader->describeFrame(Current.Record, Options.IsOCaml);
@@ -143,27 +145,14 @@ private:
   const MachineInstr *Call = nullptr;
 };
 
-template <typename T> void setOption(StringRef Name, T Value) {
-  auto *Option =
-      static_cast<cl::opt<T> *>(cl::getRegisteredOptions().lookup(Name));
-  if (Option && Option->getValue() != Value)
-    Option->setValue(Value);
-}
-
 class TablePrinter : public GCMetadataPrinter {
 public:
   /// This runs before any function's instructions are selected.
   void beginAssembly(Module &M, GCModuleInfo &, AsmPrinter &Printer) override {
-    constexpr unsigned AllRegisters = 32;
-    // The fast register allocator cannot spill a statepoint's operands.
-    bool UsesRegisters = !TableOptions::of(M).SpillsRoots &&
-                         Printer.TM.getOptLevel() != CodeGenOptLevel::None;
-    static std::mutex OptionsLock;
-    std::scoped_lock Lock(OptionsLock);
-    setOption("max-registers-for-gc-values", UsesRegisters ? AllRegisters : 0);
-    setOption("fixup-allow-gcptr-in-csr", UsesRegisters);
-    // Arguments that are pushed would give a frame a size for each call.
-    setOption("no-x86-call-frame-opt", true);
+    // The passes have refused any other target.
+    if (!TargetInfo::find(M.getTargetTriple()))
+      return;
+    prepareSwitches(M, Printer.TM);
     Printer.addAsmPrinterHandler(
         std::make_unique<DescriptorCollector>(Printer, M));
   }

@@ -5,11 +5,10 @@
 // address is computed afresh from its reference where that is easy. Otherwise
 // it goes in an ambiguous slot, which keeps its object from moving.
 
-#include "Passes.h"
-#include "roots/Liveness.h"
-#include "roots/Scalarize.h"
-#include "support/AddressFlow.h"
+#include "analysis/AddressFlow.h"
+#include "analysis/Liveness.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -131,15 +130,19 @@ static bool pinArguments(CallBase &Call, const AddressFlow &Flow) {
   return true;
 }
 
-bool RepairAddressesPass::transform(Function &F, FunctionAnalysisManager &) {
-  isolateInvokeResults(F);
-  AddressFlow Flow(F);
+bool RepairAddressesPass::transform(Function &F,
+                                    FunctionAnalysisManager &Analyses) {
+  bool Changed = isolateInvokeResults(F);
+  if (Changed)
+    Analyses.invalidate(F, PreservedAnalyses::none());
+  const AddressFlow &Flow = resultOf<AddressFlowAnalysis>(F, Analyses);
   for (AllocaInst *Holder : Flow.holders())
     setMark(*Holder, metadata::Ambiguous);
   for (CallBase *Call : callsIn(F))
-    pinArguments(*Call, Flow);
-  if (!Flow.values().empty())
-    recomputeOrPin(F);
+    Changed |= pinArguments(*Call, Flow);
+  if (Flow.values().empty())
+    return Changed;
+  recomputeOrPin(F);
   return true;
 }
 

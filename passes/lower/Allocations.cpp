@@ -4,18 +4,21 @@
 // stored before anything could look at them are not zeroed, and stores that no
 // safepoint precedes are marked as needing no barrier.
 
-#include "Passes.h"
+#include "analysis/FieldAccesses.h"
+#include "analysis/Places.h"
 #include "lower/Cursor.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -23,14 +26,24 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "stillpoint-allocations"
+
+ALWAYS_ENABLED_STATISTIC(NumAllocationsInlined, "Allocations inlined");
+ALWAYS_ENABLED_STATISTIC(NumBumps, "Checks of the allocation limit");
+
 namespace stillpoint {
 namespace {
+
+using contract::Header;
+using contract::HeaderBytes;
 
 struct SmallObject {
   Allocation Request;
   uint64_t Bytes;
   /// The bytes that the program writes before they can be seen.
   BitVector Written;
+  /// The stores to it that precede the next safepoint.
+  SmallVector<StoreInst *> Stores = {};
 };
 
 /// Objects with no safepoint between them.
@@ -71,12 +84,12 @@ private:
   }
 
   void add(const Allocation &Request, uint64_t Bytes) {
-    Total += WordBytes + Bytes;
+    Total += HeaderBytes + Bytes;
     if (IndexOf.empty() || !IsUnseen || Total > STILL_MAX_INLINE_BYTES ||
         !isa<Constant>(Request.Tag) || !isa<CallInst>(Request.Call)) {
       Groups.emplace_back();
       IndexOf.clear();
-      Total = WordBytes + Bytes;
+      Total = HeaderBytes + Bytes;
       IsUnseen = IsPrivate = true;
     }
     IndexOf[Request.Call] = Groups.back().size();
@@ -92,11 +105,12 @@ private:
     if (Entry == IndexOf.end()) {
       IsUnseen &= !MayPublish;
       // Further stores need the ordering that comes with their barrier.
-      if (MayPublish && !Store.getModule()->getTargetTriple().isX86())
+      if (MayPublish && !TargetInfo::of(*Store.getModule()).StoresAreOrdered)
         IndexOf.clear();
       return;
     }
     setMark(Store, metadata::Initializing);
+    Groups.back()[Entry->second].Stores.push_back(&Store);
     BitVector &Written = Groups.back()[Entry->second].Written;
     TypeSize Bytes = DL.getTypeStoreSize(Stored->getType());
     if (IsUnseen && Target.Offset && *Target.Offset >= 0 && Bytes.isFixed() &&
@@ -129,14 +143,27 @@ public:
   void allocate(const Neighbours &Group) {
     uint64_t Total = 0;
     for (const SmallObject &Object : Group)
-      Total += WordBytes + Object.Bytes;
+      Total += HeaderBytes + Object.Bytes;
     Value *End = bump(getInt64(Total));
+    // Code generation takes cubic time to reorder and merge a long run of
+    // stores, unless they are volatile.
+    constexpr uint64_t LongRunBytes = 256;
+    const bool IsLong = Total > LongRunBytes;
+    const bool IsZeroedAtOnce = IsLong && Group.size() > 1;
+    if (IsZeroedAtOnce)
+      CreateMemSet(CreateIntToPtr(CreateSub(End, getInt64(Total)), getPtrTy()),
+                   getInt8(0), Total, Align(WordBytes), /*isVolatile=*/true);
     for (const SmallObject &Small : Group) {
-      Total -= WordBytes;
+      Total -= HeaderBytes;
       Value *Object = referenceAt(CreateSub(End, getInt64(Total)));
       Total -= Small.Bytes;
-      storeHeader(Object, header(Small.Request, getInt64(Small.Bytes)));
-      zeroUnwritten(Object, Small.Written);
+      storeHeader(Object, header(Small.Request, getInt64(Small.Bytes)))
+          ->setVolatile(IsLong);
+      if (!IsZeroedAtOnce)
+        zeroUnwritten(Object, Small.Written, IsLong);
+      if (IsLong)
+        for (StoreInst *Store : Small.Stores)
+          Store->setVolatile(true);
       std::optional<KnownLayout> Layout = Small.Request.knownLayout();
       if (Layout && Layout->ElementSize)
         CreateStore(Small.Request.Count, offset(Object, Layout->CountOffset));
@@ -163,11 +190,12 @@ public:
           CreateAnd(layoutField(Request.Layout, offsetof(StillLayout, flags)),
                     STILL_LAYOUT_ALIGN_16),
           getInt64(WordBytes));
-    Value *End = bump(CreateAdd(CreateAdd(Bytes, getInt64(WordBytes)), Spare));
+    Value *End =
+        bump(CreateAdd(CreateAdd(Bytes, getInt64(HeaderBytes)), Spare));
     Value *Start = CreateSub(End, Bytes);
     if (Spare != getInt64(0)) {
       // The spare word is first or last. The object overwrites the other.
-      Value *Filler = getInt64(STILL_FILLER_HEADER);
+      Value *Filler = getInt64(Header::filler().bits());
       storeHeader(referenceAt(CreateSub(Start, Spare)), Filler);
       storeHeader(referenceAt(End), Filler);
       Start = CreateAnd(Start, CreateNot(Spare));
@@ -232,7 +260,7 @@ private:
 
   /// The handler for running out of memory may raise.
   void refill(Value *Bytes) {
-    CallInst *Call = callSafepointStub("still_refill_stub", Bytes);
+    CallInst *Call = callDirectly(RuntimeFunction::still_refill_stub, Bytes);
     auto *Invoke = dyn_cast<InvokeInst>(&Original);
     if (!Invoke)
       return;
@@ -251,17 +279,17 @@ private:
     return offset(CreateIntToPtr(Tagged, referenceType(Context)), -Tag);
   }
 
-  void storeHeader(Value *Object, Value *Header) {
-    CreateStore(Header, offset(Object, -WordBytes));
+  StoreInst *storeHeader(Value *Object, Value *Bits) {
+    return CreateStore(Bits, offset(Object, -HeaderBytes));
   }
 
-  void zeroUnwritten(Value *Object, const BitVector &Written) {
+  void zeroUnwritten(Value *Object, const BitVector &Written, bool IsVolatile) {
     for (int Begin = Written.find_first_unset(); Begin >= 0;) {
       int End = Written.find_next(Begin);
       uint64_t First = alignDown(Begin, WordBytes);
       uint64_t Last = alignTo(End < 0 ? Written.size() : End, WordBytes);
       CreateMemSet(offset(Object, First), getInt8(0), Last - First,
-                   Align(WordBytes));
+                   Align(WordBytes), IsVolatile);
       Begin = Written.find_next_unset(Last - 1);
     }
   }
@@ -270,7 +298,7 @@ private:
   /// header's word. Calling memset would cost more than all the rest.
   void zeroVariable(Value *Object, Value *Bytes) {
     constexpr uint64_t Width = 16;
-    Value *Slack = CreateSub(Bytes, getInt64(Width - WordBytes));
+    Value *Slack = CreateSub(Bytes, getInt64(Width - HeaderBytes));
     Instruction *Short = nullptr;
     Instruction *Long = nullptr;
     Instruction *Join = &*GetInsertPoint();
@@ -283,7 +311,7 @@ private:
         CreateBinaryIntrinsic(Intrinsic::umin, Slack, getInt64(Width));
     for (Value *At : {static_cast<Value *>(getInt64(0)), Second,
                       CreateSub(Slack, Second), Slack})
-      CreateMemSet(CreatePtrAdd(offset(Object, -WordBytes), At), getInt8(0),
+      CreateMemSet(CreatePtrAdd(offset(Object, -HeaderBytes), At), getInt8(0),
                    Width, Align(WordBytes));
     SetInsertPoint(Join);
   }
@@ -328,37 +356,23 @@ private:
                                  loadLayout(Request.Layout,
                                             offsetof(StillLayout, count_offset),
                                             getInt64Ty()),
-                                 getInt64(-WordBytes));
+                                 getInt64(-HeaderBytes));
     CreateStore(Request.Count, CreatePtrAdd(Object, Offset));
   }
 
-  /// The header's reference mask and form, if it can do without the layout.
-  static std::optional<uint64_t> maskHeader(const Allocation &Request) {
-    std::optional<KnownLayout> Layout = Request.knownLayout();
-    if (!Layout || Layout->HasCases || Layout->ElementSize ||
-        (Layout->Flags & STILL_LAYOUT_ALIGN_16))
-      return std::nullopt;
-    uint64_t Mask = 0;
-    for (uint64_t Offset : Layout->References) {
-      if (Offset / WordBytes >= STILL_HEADER_REFS_BITS)
-        return std::nullopt;
-      Mask |= uint64_t{1} << (Offset / WordBytes);
-    }
-    return Mask << STILL_HEADER_REFS_SHIFT | STILL_FORM_MASK;
-  }
-
   Value *header(const Allocation &Request, Value *Bytes) {
-    static_assert(WordBytes == 1 << STILL_HEADER_WORDS_SHIFT);
-    Value *Tag = CreateShl(Request.Tag, STILL_HEADER_TAG_SHIFT);
-    std::optional<uint64_t> Mask = maskHeader(Request);
+    Value *Tag = CreateShl(Request.Tag, Header::TagField.Shift);
+    std::optional<KnownLayout> Layout = Request.knownLayout();
+    std::optional<uint64_t> Mask =
+        Layout ? Layout->referenceMask() : std::nullopt;
     if (Request.Layout && !Mask)
       return CreateAdd(CreatePtrToInt(Request.Layout, getInt64Ty()),
-                       CreateOr(Tag, STILL_FORM_LAYOUT));
+                       CreateOr(Tag, Header::described(0, 0).bits()));
     Value *Shape =
-        Mask ? getInt64(*Mask)
-             : CreateOr(CreateShl(Request.References, STILL_HEADER_REFS_SHIFT),
-                        STILL_FORM_PREFIX);
-    return CreateAdd(CreateAdd(Bytes, getInt64(WordBytes)),
+        Mask ? getInt64(Header::masked(0, *Mask, 0).bits())
+             : CreateOr(CreateShl(Request.References, Header::RefsField.Shift),
+                        Header::prefix(0, 0, 0).bits());
+    return CreateAdd(CreateAdd(Bytes, getInt64(HeaderBytes)),
                      CreateOr(Shape, Tag));
   }
 
@@ -370,6 +384,8 @@ private:
 
 /// The runtime returns bare addresses, which such an encoding does not trace.
 static void rootAsTagged(CallBase &Call, uint64_t Tag) {
+  if (isa<InvokeInst>(Call))
+    isolateInvokeResults(*Call.getFunction());
   SmallVector<Use *> Uses(make_pointer_range(Call.uses()));
   RuntimeBuilder B(&*pointAfter(&Call));
   Value *Address = B.CreatePtrToInt(&Call, B.getInt64Ty());
@@ -380,7 +396,36 @@ static void rootAsTagged(CallBase &Call, uint64_t Tag) {
     U->set(Object);
 }
 
-bool InlineAllocationsPass::transform(Function &F, FunctionAnalysisManager &) {
+static void explainAllocation(const Allocation &Object,
+                              OptimizationRemarkEmitter &Remarks) {
+  Remarks.emit([&] {
+    const FieldAccesses Uses(Object);
+    OptimizationRemarkMissed Remark(DEBUG_TYPE, "AllocationStayed",
+                                    Object.Call);
+    Remark << "the object is allocated because "
+           << (Uses.Obstacle.empty() ? "its function was not optimised"
+                                     : Uses.Obstacle);
+    if (Uses.Culprit)
+      Remark << " " << ore::NV("Use", describe(*Uses.Culprit));
+    return Remark;
+  });
+}
+
+bool InlineAllocationsPass::transform(Function &F,
+                                      FunctionAnalysisManager &Analyses) {
+  SmallVector<CallBase *> Calls = callsIn(F);
+  erase_if(Calls, [](CallBase *Call) {
+    return !callsRuntimeFunctionThat(Call, RuntimeFunctionInfo::Allocates);
+  });
+  if (Calls.empty())
+    return false;
+  auto &Remarks = Analyses.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  for (CallBase *Call : Calls)
+    if (std::optional<Allocation> Object = Allocation::match(Call)) {
+      explainAllocation(*Object, Remarks);
+      ++NumAllocationsInlined;
+    }
+
   hoistStaticAllocas(F);
   isolateInvokeResults(F);
   SmallVector<Neighbours> Groups;
@@ -395,16 +440,17 @@ bool InlineAllocationsPass::transform(Function &F, FunctionAnalysisManager &) {
 
   uint64_t Tag = Settings::of(*F.getParent()).Encoding.leastTag();
   for (CallBase *Call : callsIn(F)) {
-    StringRef Name = calleeName(Call);
     if (std::optional<Allocation> Request = Allocation::match(Call))
       AllocationBuilder(*Call, Bumps).allocateVariable(*Request);
-    if (Tag != 0 && isReference(Call) &&
-        (Name.starts_with("still_alloc") || Name.starts_with("still_resize") ||
-         Name == "still_ephemeron"))
+    if (Tag != 0 &&
+        callsRuntimeFunctionThat(Call, RuntimeFunctionInfo::Allocates))
       rootAsTagged(*Call, Tag);
   }
+  NumBumps += Bumps.size();
   forwardCursorInLoops(F, Bumps);
   return true;
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -1,15 +1,21 @@
 // Puts the write barrier before each write that may change a reference in the
 // heap; contract.h has the sequence. A raw pointer may be into the heap too.
 
-#include "Passes.h"
+#include "analysis/Places.h"
 #include "support/Markers.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-barriers"
+
+ALWAYS_ENABLED_STATISTIC(NumBarriers, "Write barriers inserted");
 
 namespace stillpoint {
 namespace {
@@ -38,15 +44,13 @@ public:
         CreateIsNull(CreateAnd(
             Bits, CreateShl(getInt64(1), CreateAnd(Index, SlotsPerWord - 1)))),
         "log");
-    callLeafStub("still_log_stub",
-                 {Address, CreatePtrToInt(Stored, getInt64Ty())});
+    callDirectly(RuntimeFunction::still_log_stub, {Address, Stored});
     SetInsertPoint(Write);
   }
 
   void logRange(Value *Start, Value *Bytes) {
     beginIfInHeap(Start);
-    callLeaf("still_log_range", {CreatePointerCast(Start, getPtrTy()),
-                                 CreateZExtOrTrunc(Bytes, getInt64Ty())});
+    callDirectly(RuntimeFunction::still_log_range, {Start, Bytes});
   }
 
   /// Has the runtime do a copy or fill that is into the heap.
@@ -56,11 +60,9 @@ public:
     const bool IsCopy = Source->getType()->isPointerTy();
     SetInsertPoint(&Write);
     beginIfInHeap(To);
-    callLeaf(IsCopy ? "still_move_range" : "still_fill_range",
-             {CreatePointerCast(To, getPtrTy()),
-              IsCopy ? CreatePointerCast(Source, getPtrTy())
-                     : CreateZExt(Source, getInt32Ty()),
-              CreateZExtOrTrunc(Write.getArgOperand(2), getInt64Ty())});
+    callDirectly(IsCopy ? RuntimeFunction::still_move_range
+                        : RuntimeFunction::still_fill_range,
+                 {To, Source, Write.getArgOperand(2)});
     BasicBlock *Elsewhere =
         SplitEdge(GetInsertBlock()->getSinglePredecessor(), Write.getParent());
     Write.moveBefore(Elsewhere->begin());
@@ -71,8 +73,8 @@ public:
   /// reader's accesses depend on the loaded address, which orders them on Arm.
   void orderAfterInitialization(Instruction &Write) {
     SetInsertPoint(&Write);
-    // x86-64 keeps stores in order, so only LLVM needs telling.
-    if (module().getTargetTriple().isX86()) {
+    // Where the processor keeps stores in order, only LLVM needs telling.
+    if (target().StoresAreOrdered) {
       CreateFence(AtomicOrdering::Release, SyncScope::SingleThread);
       return;
     }
@@ -147,14 +149,14 @@ static bool mayWriteReferences(Instruction &I) {
 /// Whether \p Write is a copy or fill that may be long, and that a plain call
 /// could do.
 static bool mayBeDelegated(const Instruction &Write) {
-  constexpr uint64_t LongBytes = 32768;
+
   if (!isHiddenWrite(&Write) || isOutsideHeap(Write.getOperand(0)))
     return false;
   const auto *Source = dyn_cast<PointerType>(Write.getOperand(1)->getType());
   const auto *Bytes = dyn_cast<ConstantInt>(Write.getOperand(2));
   const auto *IsVolatile = dyn_cast<ConstantInt>(Write.getOperand(3));
-  return (!Bytes || Bytes->getValue().ugt(LongBytes)) && IsVolatile &&
-         IsVolatile->isZero() &&
+  return (!Bytes || Bytes->getValue().ugt(STILL_LONG_WRITE_BYTES)) &&
+         IsVolatile && IsVolatile->isZero() &&
          (!Source || Source->getAddressSpace() <= ReferenceAddressSpace);
 }
 
@@ -191,12 +193,45 @@ static void insertBarrier(Instruction &Write) {
     B.orderAfterInitialization(Write);
 }
 
-bool InsertBarriersPass::transform(Function &F, FunctionAnalysisManager &) {
+static void explainBarrier(Instruction &Write, Value *Address,
+                           OptimizationRemarkEmitter &Remarks) {
+  Remarks.emit([&] {
+    Value *Object = objectOf(Address);
+    OptimizationRemarkMissed Remark(DEBUG_TYPE, "BarrierStayed", &Write);
+    Remark << "the write has a barrier because ";
+    if (isRawPointer(Address))
+      return Remark << "a raw pointer may point into the heap";
+    // Inline allocation has made the object from the cursor.
+    if (isa<IntToPtrInst>(Object))
+      return Remark << "a safepoint or a branch may lie between it and its "
+                       "object's allocation";
+    return Remark << "its object, " << ore::NV("Object", describeValue(*Object))
+                  << ", may be old";
+  });
+}
+
+/// The address, or vector of addresses, that \p Write writes to.
+static Value *destinationOf(Instruction &Write) {
+  return accessedType(Write)
+             ? accessedAddress(Write).get()
+             : Write.getOperand(writesReferenceLanes(Write) ? 1 : 0);
+}
+
+bool InsertBarriersPass::transform(Function &F,
+                                   FunctionAnalysisManager &Analyses) {
   SmallVector<Instruction *> Writes(make_pointer_range(
       make_filter_range(instructions(F), mayWriteReferences)));
+  auto &Remarks = Analyses.getResult<OptimizationRemarkEmitterAnalysis>(F);
+  for (Instruction *Write : Writes)
+    if (Value *Address = destinationOf(*Write); !isOutsideHeap(Address)) {
+      explainBarrier(*Write, Address, Remarks);
+      ++NumBarriers;
+    }
   for (Instruction *Write : Writes)
     insertBarrier(*Write);
   return !Writes.empty();
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

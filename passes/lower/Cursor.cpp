@@ -1,5 +1,4 @@
 #include "lower/Cursor.h"
-#include "support/Calls.h"
 #include "support/References.h"
 #include "support/Runtime.h"
 
@@ -21,7 +20,8 @@ static bool findStubCalls(const Loop &L,
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call || isa<IntrinsicInst>(Call))
         continue;
-      if (!isa<CallInst>(Call) || !calleeName(Call).ends_with("_stub"))
+      if (!isa<CallInst>(Call) ||
+          !callsRuntimeFunctionThat(Call, RuntimeFunctionInfo::Stub))
         return false;
       Stubs.push_back(Call);
     }
@@ -54,7 +54,7 @@ void forwardCursorInLoops(Function &F, ArrayRef<Bump> Bumps) {
     };
     Reload(Before->getTerminator());
     for (Instruction *Stub : Stubs)
-      if (calleeName(Stub) == "still_poll_stub")
+      if (calls(Stub, RuntimeFunction::still_poll_stub))
         Reload(Stub->getNextNode());
     for (auto [Load, Store] : Own) {
       Load->setOperand(0, Cursor);

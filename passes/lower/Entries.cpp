@@ -3,12 +3,14 @@
 // through glue that tells the runtime; see contract.h. It is also given the
 // marker by which managed callers know that they need no thunk.
 
-#include "Passes.h"
 #include "lower/Glue.h"
+#include "lower/ManagedMarker.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Settings.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -17,6 +19,10 @@
 #include <map>
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-entries"
+
+ALWAYS_ENABLED_STATISTIC(NumEntries, "Functions that native code may enter");
 
 namespace stillpoint {
 
@@ -38,7 +44,7 @@ static bool ignoresHeap(Function &F) {
   return !usesReferences(F) && all_of(callsIn(F), [&](const CallBase *Call) {
     const auto *Callee = dyn_cast<Function>(Call->getCalledOperand());
     return Call->isInlineAsm() || (Callee && isLeafDeclaration(*Callee) &&
-                                   !Callee->getName().starts_with("still_"));
+                                   !RuntimeFunctionInfo::declaredBy(Callee));
   });
 }
 
@@ -89,8 +95,8 @@ static Function *buildEntry(Module &M, const Signature &Theirs,
   AllocaInst *Entry = B.CreateAlloca(
       ArrayType::get(B.getInt64Ty(), sizeof(StillEntry) / WordBytes));
   Value *Callee = B.loadThread(ThreadField::Callee, B.getPtrTy());
-  B.callLeaf("still_enter_managed", Entry);
-  Value *Shadow = Settings::of(M).Roots == STILL_ROOTS_SHADOW
+  B.callDirectly(RuntimeFunction::still_enter_managed, Entry);
+  Value *Shadow = Settings::of(M).hasShadowStack()
                       ? B.loadThread(ThreadField::ShadowFrames, B.getPtrTy())
                       : nullptr;
   B.forwardAndReturn(Theirs, Callee, [&](Value *Result) {
@@ -98,13 +104,14 @@ static Function *buildEntry(Module &M, const Signature &Theirs,
       B.storeThread(ThreadField::ShadowFrames, Shadow);
     if (Result)
       for (Value *Reference : referencesReturned(B, *Result))
-        B.callLeaf("still_keep_result", {Entry, Reference});
-    B.callLeaf("still_leave_managed", Entry);
+        B.callDirectly(RuntimeFunction::still_keep_result, {Entry, Reference});
+    B.callDirectly(RuntimeFunction::still_leave_managed, Entry);
   });
   return B.function();
 }
 
 static void guard(Function &F, std::map<Signature::Key, Function *> &Entries) {
+  ++NumEntries;
   Signature Theirs = Signature::of(F);
   Signature Ours = Theirs.fixed(Theirs.Type->params());
   Function *&Entry = Entries[Theirs.key()];
@@ -130,18 +137,6 @@ static void guard(Function &F, std::map<Signature::Key, Function *> &Entries) {
   Call->setTailCall(Ours.Attributes == Theirs.Attributes);
 }
 
-/// The function then starts 8 bytes past a multiple of 16, and so never at the
-/// start of a page.
-static void addMarker(Function &F) {
-  constexpr uint64_t Alignment = 16;
-  if (F.hasPrefixData() || F.getAlign().valueOrOne() > Alignment ||
-      F.hasFnAttribute("patchable-function-prefix"))
-    return;
-  F.setPrefixData(
-      ConstantInt::get(Type::getInt64Ty(F.getContext()), STILL_MANAGED_MARKER));
-  F.setAlignment(Align(Alignment));
-}
-
 bool GuardEntriesPass::transform(Module &M, ModuleAnalysisManager &) {
   SmallVector<Function *> Reachable = pendingFunctions(M);
   erase_if(Reachable, [](const Function *F) {
@@ -154,9 +149,11 @@ bool GuardEntriesPass::transform(Module &M, ModuleAnalysisManager &) {
                 ? *takeArgumentList(*F)
                 : *F,
             Entries);
-    addMarker(*F);
+    addManagedMarker(*F);
   }
-  return true;
+  return !Reachable.empty();
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -1,11 +1,12 @@
 // Lowers the exceptions that unwind by the frametable. The table gives the
 // landing pad of each invoke in a function with still_personality.
 
-#include "Passes.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Runtime.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -18,18 +19,14 @@ namespace stillpoint {
 /// vector registers that some targets keep over calls. The table's writer
 /// checks.
 static void forgetVectorRegisters(Instruction &Before) {
-  const Triple &Target = Before.getModule()->getTargetTriple();
-  if (Target.isX86() && !Target.isOSWindows())
+  SmallVector<std::string> Clobbers;
+  for (StringRef Name : TargetInfo::of(*Before.getModule()).KeptVectorRegisters)
+    Clobbers.push_back(("~{" + Name + "}").str());
+  if (Clobbers.empty())
     return;
-  constexpr unsigned LastKept = 15;
-  std::string Clobbers;
-  for (unsigned I = Target.isX86() ? 6 : 8; I <= LastKept; ++I)
-    Clobbers += (Twine(Clobbers.empty() ? "" : ",") +
-                 (Target.isX86() ? "~{xmm" : "~{d") + Twine(I) + "}")
-                    .str();
   IRBuilder<> B(&Before);
   B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), "",
-                              Clobbers, /*hasSideEffects=*/true));
+                              join(Clobbers, ","), /*hasSideEffects=*/true));
 }
 
 /// The thread's copy is no root, so each pad takes it before anything else.
@@ -41,8 +38,7 @@ static void readExceptionsAtPads(Function &F) {
   };
   AllocaInst *Latest = nullptr;
   for (CallBase *Call : callsIn(F)) {
-    if (calleeName(Call) != "still_caught" || !isa<CallInst>(Call) ||
-        !isReference(Call))
+    if (!calls(Call, RuntimeFunction::still_caught) || !isa<CallInst>(Call))
       continue;
     if (!Latest && usesFastExceptions(F))
       Latest = createSlot(F, Reference, "exception");
@@ -62,12 +58,18 @@ static void readExceptionsAtPads(Function &F) {
 }
 
 bool LowerExceptionsPass::transform(Function &F, FunctionAnalysisManager &) {
+  if (none_of(callsIn(F), [](CallBase *Call) {
+        return isa<InvokeInst>(Call) ||
+               calls(Call, RuntimeFunction::still_raise) ||
+               calls(Call, RuntimeFunction::still_caught);
+      }))
+    return false;
   readExceptionsAtPads(F);
   for (CallBase *Call : callsIn(F)) {
-    if (calleeName(Call) == "still_raise") {
+    if (calls(Call, RuntimeFunction::still_raise)) {
       RuntimeBuilder B(Call);
       Call->setCalledOperand(
-          B.declareStub("still_raise_stub", Call->getFunctionType()));
+          B.declare(RuntimeFunction::still_raise_stub).getCallee());
       Call->setCallingConv(CallingConv::C);
       Call->addFnAttr(Attribute::get(F.getContext(), attribute::Leaf));
       Call->setDoesNotReturn();

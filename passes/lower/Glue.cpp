@@ -52,10 +52,10 @@ Signature::Key Signature::key() const {
 
 GlueBuilder::GlueBuilder(Module &M, const Signature &Own, const Twine &Name)
     : RuntimeBuilder(M.getContext()) {
-  Function *F =
-      Function::Create(Own.Type, GlobalValue::InternalLinkage, Name, M);
+  Function *F = createFunction(M, Own.Type, Name);
   F->setCallingConv(Own.Convention);
-  F->setAttributes(Own.Attributes);
+  F->setAttributes(Own.Attributes.addFnAttributes(
+      Context, AttrBuilder(Context, F->getAttributes().getFnAttrs())));
   for (Attribute Target : {Own.Processor, Own.Features, Own.VectorWidth})
     if (Target.isValid())
       F->addFnAttr(Target);

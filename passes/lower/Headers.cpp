@@ -1,8 +1,8 @@
 // Turns still_tag and still_ref_count into loads of the header.
 
-#include "Passes.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 
 using namespace llvm;
@@ -10,14 +10,23 @@ using namespace llvm;
 namespace stillpoint {
 
 static void inlineHeaderQuery(CallBase &Query, bool WantsTag) {
+  using contract::Header;
   RuntimeBuilder B(&Query);
-  Value *Header = B.CreateLoad(
-      B.getInt64Ty(), B.offset(Query.getArgOperand(0), -WordBytes), "header");
-  Value *Answer =
-      WantsTag
-          ? B.CreateLShr(Header, STILL_HEADER_TAG_SHIFT)
-          : B.CreateAnd(B.CreateLShr(Header, STILL_HEADER_REFS_SHIFT),
-                        maskTrailingOnes<uint64_t>(STILL_HEADER_REFS_BITS));
+  Value *Bits = B.CreateLoad(
+      B.getInt64Ty(), B.offset(Query.getArgOperand(0), -contract::HeaderBytes),
+      "header");
+  auto Extract = [&](contract::BitField Field) {
+    Value *Shifted = B.CreateLShr(Bits, Field.Shift);
+    return Field.Shift + Field.Width == 64
+               ? Shifted
+               : B.CreateAnd(Shifted, Field.largest());
+  };
+  Value *Answer = Extract(WantsTag ? Header::TagField : Header::RefsField);
+  // As Header::refCount does.
+  if (!WantsTag)
+    Answer = B.CreateSelect(B.CreateICmpEQ(Extract(Header::FormField),
+                                           B.getInt64(STILL_FORM_PREFIX)),
+                            Answer, B.getInt64(0));
   Query.replaceAllUsesWith(Answer);
   Query.eraseFromParent();
 }
@@ -26,7 +35,7 @@ bool InlineHeadersPass::transform(Function &F, FunctionAnalysisManager &) {
   bool Changed = false;
   for (CallBase *Call : callsIn(F))
     if (isHeaderQuery(*Call)) {
-      inlineHeaderQuery(*Call, calleeName(Call) == "still_tag");
+      inlineHeaderQuery(*Call, calls(Call, RuntimeFunction::still_tag));
       Changed = true;
     }
   return Changed;

@@ -1,7 +1,8 @@
 // Keeps the runtime's view of the stack right over setjmp and longjmp.
 
-#include "Passes.h"
 #include "support/Calls.h"
+#include "support/Library.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Runtime.h"
 
@@ -23,16 +24,16 @@ static void resumeAfterNativeJump(RuntimeBuilder &B) {
   AllocaInst *Skipped =
       B.CreateAlloca(B.getInt8Ty(), B.CreateAdd(Depth, B.getInt64(Clearance)));
   B.CreateStore(B.getInt8(0), Skipped, /*isVolatile=*/true);
-  B.callLeaf("still_after_longjmp", Own);
+  B.callDirectly(RuntimeFunction::still_after_longjmp, Own);
   B.CreateStackRestore(Own);
 }
 
 bool GuardJumpsPass::transform(Function &F, FunctionAnalysisManager &) {
   bool Changed = false;
   for (CallBase *Call : callsIn(F)) {
-    if (isLongjmp(*Call)) {
-      RuntimeBuilder(Call).callLeaf("still_before_longjmp",
-                                    Call->getArgOperand(0));
+    if (libraryRoleOf(Call) == LibraryRole::LongJump) {
+      RuntimeBuilder(Call).callDirectly(RuntimeFunction::still_before_longjmp,
+                                        Call->getArgOperand(0));
       Changed = true;
     } else if (Call->hasFnAttr(Attribute::ReturnsTwice)) {
       isolateInvokeResults(F);

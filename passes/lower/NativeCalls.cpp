@@ -1,16 +1,23 @@
 // Sends each call that may leave managed code through a thunk, which pins the
 // arguments, saves the registers where the walker finds them, and tells the
 // runtime; see contract.h. A callee that may be either is first tested for the
-// marker that precedes a managed function.
+// marker of a managed function.
 
-#include "Passes.h"
 #include "lower/Glue.h"
+#include "lower/ManagedMarker.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 
 #include <map>
 
+#include "llvm/ADT/Statistic.h"
+
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-native-calls"
+
+ALWAYS_ENABLED_STATISTIC(NumNativeCalls, "Calls that may leave managed code");
 
 namespace stillpoint {
 namespace {
@@ -27,8 +34,8 @@ struct Crossing {
 /// The epilogue of a convention that keeps more would overwrite the target.
 bool leavesRegisterForJump(CallingConv::ID Convention) {
   return is_contained({CallingConv::C, CallingConv::Fast, CallingConv::Swift,
-                       CallingConv::PreserveNone, CallingConv::GHC,
-                       CallingConv::Win64, CallingConv::X86_64_SysV},
+                       CallingConv::PreserveNone, CallingConv::Win64,
+                       CallingConv::X86_64_SysV},
                       Convention);
 }
 
@@ -48,6 +55,16 @@ public:
                    "reach native code; mark it \"stillpoint-managed\"");
       return;
     }
+    if (is_contained({CallingConv::GHC, CallingConv::HiPE},
+                     Call.getCallingConv())) {
+      refuse(Call,
+             describe(Call) +
+                 " may reach native code, but its convention leaves no frame "
+                 "pointer for the transition; declare the callee gc "
+                 "\"stillpoint\", or mark the call \"stillpoint-managed\"");
+      return;
+    }
+    ++NumNativeCalls;
     if (Kind == CallKind::Unknown && needsThunk(Call))
       Kind = CallKind::Native;
     SmallVector<Value *> Arguments(Call.args());
@@ -131,40 +148,27 @@ private:
       Kind = STILL_CALL_RUNTIME;
     else if (C.Kind == CallKind::Cooperative)
       Kind = STILL_CALL_COOPERATIVE;
-    Value *Frame = B.readRegister(M.getTargetTriple().isX86() ? "rbp" : "x29");
-    B.callDescribed(
-        "still_enter_native",
-        {Transition, B.CreateIntToPtr(Frame, B.getPtrTy()), B.getInt32(Kind)});
+    Value *Frame = readRegister(B, B.target().framePointer());
+    B.callDirectly(RuntimeFunction::still_enter_native,
+                   {Transition, Frame, B.getInt32(Kind)});
     B.forwardAndReturn(C.Theirs, Callee, [&](Value *) {
-      B.callLeaf("still_leave_native", Transition);
+      B.callDirectly(RuntimeFunction::still_leave_native, Transition);
     });
     return B.function();
   }
 
   Function *buildDispatcher(const Crossing &C, Function &Thunk) {
-    constexpr uint64_t SmallestPage = 4096;
+
     GlueBuilder B(M, C.Ours, nameOf(C, "dispatch"));
     place(B, C);
     auto Block = [&](StringRef Name) {
       return BasicBlock::Create(M.getContext(), Name, B.function());
     };
-    BasicBlock *Test = Block("test");
+
     BasicBlock *Managed = Block("managed");
     BasicBlock *Native = Block("native");
     Value *Callee = calleeOf(B, C);
-    // The page before may be unmapped. No managed function starts so early.
-    Value *Address = B.CreateFreeze(B.CreatePtrToInt(Callee, B.getInt64Ty()));
-    B.CreateCondBr(
-        B.CreateIsNull(B.CreateAnd(Address, SmallestPage - WordBytes)), Native,
-        Test);
-    B.SetInsertPoint(Test);
-    Value *Marker = B.CreateAlignedLoad(
-        B.getInt64Ty(),
-        B.CreateIntToPtr(B.CreateSub(Address, B.getInt64(WordBytes)),
-                         B.getPtrTy()),
-        Align(1));
-    B.CreateCondBr(B.CreateICmpEQ(Marker, B.getInt64(STILL_MANAGED_MARKER)),
-                   Managed, Native);
+    branchOnManagedMarker(B, Callee, Managed, Native);
     for (auto [From, To] : {std::pair<BasicBlock *, Value *>(Managed, Callee),
                             {Native, &Thunk}}) {
       B.SetInsertPoint(From);
@@ -188,13 +192,18 @@ private:
 
 bool WrapNativeCallsPass::transform(Module &M, ModuleAnalysisManager &) {
   NativeCallWrapper Wrapper(M);
+  bool Changed = false;
   for (Function *F : pendingFunctions(M))
     if (!F->hasFnAttribute(attribute::Glue))
       for (CallBase *Call : callsIn(*F))
         if (CallKind Kind = classifyCall(*Call);
-            Kind != CallKind::Leaf && Kind != CallKind::Managed)
+            Kind != CallKind::Leaf && Kind != CallKind::Managed) {
           Wrapper.wrap(*Call, Kind);
-  return true;
+          Changed = true;
+        }
+  return Changed;
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -5,19 +5,26 @@
 // base case free. A loop gets one unless each trip passes a check anyway, or
 // all its trips together are short.
 
-#include "Passes.h"
 #include "lower/StripMine.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-polls"
+
+ALWAYS_ENABLED_STATISTIC(NumPolls, "Polls inserted");
+ALWAYS_ENABLED_STATISTIC(NumLoopsInStrips, "Loops that poll between strips");
 
 namespace stillpoint {
 namespace {
@@ -34,7 +41,7 @@ public:
       : F(F), Components(Components), Analyses(Analyses) {}
 
   bool run() {
-    hoistStaticAllocas(F);
+    const bool Hoisted = hoistStaticAllocas(F);
     planStackChecks();
     planLoops();
     for (auto [Plan, Trips] : Strips)
@@ -45,14 +52,23 @@ public:
                         B.stackPointer(),
                         B.loadThread(ThreadField::StackLimit, B.getInt64Ty())),
                     "poll");
-      B.callSafepointStub("still_poll_stub", {});
+      B.callDirectly(RuntimeFunction::still_poll_stub);
     }
-    return !Polls.empty();
+    NumPolls += Polls.size();
+    NumLoopsInStrips += Strips.size();
+    return Hoisted || !Polls.empty();
   }
 
 private:
   DominatorTree &dominators() {
     return Analyses.getResult<DominatorTreeAnalysis>(F);
+  }
+
+  void explain(Instruction &Where, StringRef Reason) {
+    Analyses.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
+      return OptimizationRemarkMissed(DEBUG_TYPE, "PollStayed", &Where)
+             << "there is a poll because " << Reason;
+    });
   }
 
   bool mayRecurse(const CallBase &Call) const {
@@ -95,6 +111,8 @@ private:
         Seen Needed = Call && Call->isMustTailCall() ? StopCheck : StackCheck;
         if ((NeedsPoll && !isa<AllocaInst>(I)) ||
             (Call && Passed < Needed && mayRecurse(*Call))) {
+          explain(I, NeedsPoll ? "it follows a large variable or a setjmp"
+                               : "the call may recurse");
           Polls.push_back(&I);
           Checked.insert(I.getParent());
           Passed = StackCheck;
@@ -155,6 +173,9 @@ private:
     std::optional<StripPlan> Plan =
         planStrips(L, dominators(), Loops, Evolution);
     if (Plan) {
+      explain(
+          *Plan->Latch->getTerminator(),
+          "the loop may be long; it runs in strips, and polls between them");
       Strips.emplace_back(*Plan, bit_floor(MaxUnpolledWork / Work));
       UnpolledWork[&L] = MaxUnpolledWork;
     }
@@ -185,6 +206,8 @@ private:
           const_cast<BasicBlock *>(Header->isEHPad() ? Latch : Header);
       Polls.push_back(Header->isEHPad() ? Block->getTerminator()
                                         : &*Block->getFirstInsertionPt());
+      explain(*Polls.back(),
+              "the loop may be long, and some trips round it do not allocate");
       Checked.insert(Block);
     }
   }
@@ -212,8 +235,7 @@ bool PlacePollsPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
     for (CallGraphNode *Node : *It)
       Components[Node->getFunction()] = Number;
   }
-  auto &PerFunction =
-      Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
   bool Changed = false;
   for (Function *F : pendingFunctions(M))
     if (!F->hasFnAttribute(attribute::Leaf)) {
@@ -224,3 +246,5 @@ bool PlacePollsPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -1,11 +1,12 @@
 // Gives a module the constructor and destructor that tell the runtime about the
 // frametable's index and about the globals that hold references.
 
-#include "Passes.h"
 #include "emit/Strategy.h"
 #include "emit/TableWriter.h"
 #include "roots/StackObjects.h"
+#include "support/Calls.h"
 #include "support/Layouts.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
 
@@ -16,8 +17,7 @@ using namespace llvm;
 namespace stillpoint {
 
 static Function *defineHelper(Module &M, Type *Result, const Twine &Name) {
-  Function *F = Function::Create(FunctionType::get(Result, false),
-                                 GlobalValue::InternalLinkage, Name, M);
+  Function *F = createFunction(M, FunctionType::get(Result, false), Name);
   F->addFnAttr(attribute::Prepared);
   BasicBlock::Create(M.getContext(), "", F);
   return F;
@@ -78,8 +78,11 @@ private:
                                          B.getInt64(Offset)),
           B.getPtrTy());
     }
-    Entries.push_back(
-        ConstantStruct::getAnon({Address, Locate, Layout, B.getInt64(Count)}));
+    Entries.push_back(buildStruct(M.getContext(), sizeof(StillGlobal),
+                                  {STILL_FIELD(StillGlobal, address, Address),
+                                   STILL_FIELD(StillGlobal, locate, Locate),
+                                   STILL_FIELD(StillGlobal, layout, Layout),
+                                   STILL_FIELD(StillGlobal, count, Count)}));
   }
 
   Module &M;
@@ -111,19 +114,26 @@ static Constant *describeModule(Module &M, ArrayRef<GlobalVariable *> Roots) {
       Globals.add(*Global);
   }
   auto [GlobalsBegin, GlobalsEnd] = Globals.define();
-  auto [IndexBegin, IndexEnd] = declareIndexBounds(M);
+  // A JIT makes no index for a module with no managed function.
+  Constant *Null =
+      ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
+  auto [IndexBegin, IndexEnd] =
+      none_of(M, isPending) ? std::pair(Null, Null) : declareIndexBounds(M);
   Settings Chosen = Settings::of(M);
-  IRBuilder<> B(M.getContext());
-  uint32_t Mode = Chosen.Roots;
-  if (Chosen.Roots != STILL_ROOTS_CONSERVATIVE &&
-      any_of(M, hasAmbiguousObjects))
+  uint32_t Mode = Chosen.Roots.Number;
+  if (Chosen.Heap != Collector::Boehm && any_of(M, hasAmbiguousObjects))
     Mode |= STILL_MODULE_AMBIGUOUS;
   return defineConstant(
       M,
-      ConstantStruct::getAnon({B.getInt32(STILL_CONTRACT_VERSION),
-                               B.getInt32(Mode),
-                               B.getInt64(Chosen.Encoding.word()), IndexBegin,
-                               IndexEnd, GlobalsBegin, GlobalsEnd}),
+      buildStruct(
+          M.getContext(), sizeof(StillModule),
+          {STILL_FIELD(StillModule, version, uint64_t{STILL_CONTRACT_VERSION}),
+           STILL_FIELD(StillModule, roots, Mode),
+           STILL_FIELD(StillModule, encoding, Chosen.Encoding.word()),
+           STILL_FIELD(StillModule, index_begin, IndexBegin),
+           STILL_FIELD(StillModule, index_end, IndexEnd),
+           STILL_FIELD(StillModule, globals_begin, GlobalsBegin),
+           STILL_FIELD(StillModule, globals_end, GlobalsEnd)}),
       "still.module");
 }
 
@@ -135,15 +145,17 @@ bool RegisterModulePass::transform(Module &M, ModuleAnalysisManager &) {
     return false;
   M.getOrInsertNamedMetadata(metadata::Registered);
   Constant *Description = describeModule(M, Roots);
-  auto Define = [&](StringRef Name, StringRef Callee) {
+  auto Define = [&](StringRef Name, RuntimeFunction Callee) {
     Function *F = defineHelper(M, Type::getVoidTy(M.getContext()), Name);
     RuntimeBuilder B(&F->front());
-    B.callLeaf(Callee, Description);
+    B.callDirectly(Callee, Description);
     B.CreateRetVoid();
     return F;
   };
-  Function *Register = Define(RegisterFunction, "still_register_module");
-  Function *Unregister = Define(UnregisterFunction, "still_unregister_module");
+  Function *Register =
+      Define(RegisterFunction, RuntimeFunction::still_register_module);
+  Function *Unregister =
+      Define(UnregisterFunction, RuntimeFunction::still_unregister_module);
   if (Settings::of(M).Runtime == RuntimePlace::OtherImage) {
     appendToCompilerUsed(M, {Register, Unregister});
     return true;

@@ -2,11 +2,13 @@
 // that can be walked, and records a hash of the body. Optimising a lowered
 // function would lose roots, so one whose hash has changed is refused.
 
-#include "Passes.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
+#include "support/Passes.h"
+#include "support/RuntimeFunctions.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/Statepoint.h"
 #include "llvm/Support/xxhash.h"
@@ -27,26 +29,27 @@ static std::string bodyHash(const Function &F) {
   return utohexstr(xxh3_64bits(Shape));
 }
 
-/// The stubs keep only the low 128 bits of a vector register.
-static bool mayUseWideVectors(const Function &F) {
-  StringRef Features = F.getFnAttribute("target-features").getValueAsString();
-  StringRef CPU = F.getFnAttribute("target-cpu").getValueAsString();
-  return F.getParent()->getTargetTriple().isX86() &&
-         (Features.contains("+avx") || (!CPU.empty() && CPU != "x86-64"));
-}
-
-/// This waits for the last tool, which may be the first to know the processor.
-static void narrowStubConventions(Function &F) {
-  if (!mayUseWideVectors(F))
-    return;
+/// The stubs keep only the low 128 bits of a vector register. This waits for
+/// the last tool, which may be the first to know the processor.
+static bool narrowStubConventions(Function &F,
+                                  FunctionAnalysisManager &Analyses) {
+  constexpr unsigned DoublesInWideVector = 4;
+  if (!TargetInfo::of(*F.getParent()).PreserveAllWidens ||
+      !Analyses.getResult<TargetIRAnalysis>(F).isTypeLegal(FixedVectorType::get(
+          Type::getDoubleTy(F.getContext()), DoublesInWideVector)))
+    return false;
+  bool Changed = false;
   for (CallBase *Call : callsIn(F)) {
     auto *Statepoint = dyn_cast<GCStatepointInst>(Call);
     Value *Callee = Statepoint ? Statepoint->getActualCalledOperand()
                                : Call->getCalledOperand();
     if (Call->getCallingConv() == CallingConv::PreserveAll &&
-        Callee->getName().starts_with("still_"))
+        RuntimeFunctionInfo::declaredBy(Callee)) {
       Call->setCallingConv(CallingConv::PreserveMost);
+      Changed = true;
+    }
   }
+  return Changed;
 }
 
 static void seal(Function &F) {
@@ -69,6 +72,7 @@ static void seal(Function &F) {
   F.addFnAttr("nooutline");
   // A watermark replaces return addresses.
   F.removeFnAttr("sign-return-address");
+  F.removeFnAttr("sign-return-address-key");
   F.removeFnAttr("ptrauth-returns");
   // Without one, a function that never returns saves no registers.
   if (!F.hasUWTable())
@@ -76,11 +80,10 @@ static void seal(Function &F) {
   F.addFnAttr(attribute::Lowered, bodyHash(F));
 }
 
-bool SealPass::transform(Module &M, ModuleAnalysisManager &) {
+bool SealPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
+  bool Changed = any_of(M, isPending);
   for (Function &F : M)
-    if (isLeafDeclaration(F) && !F.isIntrinsic())
-      F.addFnAttr(attribute::Leaf);
-    else if (isPending(F))
+    if (isPending(F))
       seal(F);
     else if (isLowered(F) && !F.isDeclaration() &&
              F.getFnAttribute(attribute::Lowered).getValueAsString() !=
@@ -88,9 +91,9 @@ bool SealPass::transform(Module &M, ModuleAnalysisManager &) {
       refuse(F, "it has been changed since it was lowered, which may have lost "
                 "roots; optimise before -passes=stillpoint, not after");
   for (Function &F : M)
-    if (isLowered(F))
-      narrowStubConventions(F);
-  return true;
+    if (isLowered(F) && !F.isDeclaration())
+      Changed |= narrowStubConventions(F, functionAnalyses(M, Analyses));
+  return Changed;
 }
 
 } // namespace stillpoint

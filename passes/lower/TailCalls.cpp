@@ -5,8 +5,8 @@
 // results that do not fit in registers go through a buffer of the thread's,
 // with no safepoint on the way. What is left is an ordinary sibling call.
 
-#include "Passes.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
@@ -28,17 +28,14 @@ struct TailSignature {
 
   TailSignature(FunctionType *Whole, const Module &M)
       : BuffersResult(!isReturnedInRegisters(Whole->getReturnType(), M)) {
-    const Triple &Target = M.getTargetTriple();
+    const TargetInfo &Target = TargetInfo::of(M);
     const DataLayout &DL = M.getDataLayout();
     RegisterCount Used;
     SmallVector<Type *> Kept;
     for (Type *T : Whole->params()) {
       RegisterCount After = Used;
-      bool Fits = After.add(T, DL) &&
-                  (Target.isOSWindows()
-                       ? After.Integers + After.Floats <= 4 && !T->isVectorTy()
-                       : After.Integers <= (Target.isX86() ? 6U : 8U) &&
-                             After.Floats <= 8);
+      bool Fits = countRegisters(After, T, DL) && Target.fitsArguments(After) &&
+                  !(Target.SharedArguments != 0 && T->isVectorTy());
       Offsets.push_back(Fits ? std::nullopt : std::optional(BufferBytes));
       if (Fits) {
         Used = After;
@@ -117,7 +114,8 @@ static bool canLower(const TailSignature &Signature, AttributeList Attributes,
   return false;
 }
 
-/// Returns the return that the call's result was left in the buffer for.
+/// If the call stays a jump and its result is in the buffer, returns the `ret`
+/// that follows it, which then has nothing to put there.
 static Instruction *lowerTailCall(CallBase &Call, bool CallerIsTailCC) {
   TailSignature Signature(Call.getFunctionType(), *Call.getModule());
   if (!canLower(Signature, Call.getAttributes(), Call))
@@ -193,8 +191,14 @@ static void duplicateReturn(CallBase &Call) {
 }
 
 bool LowerTailCallsPass::transform(Module &M, ModuleAnalysisManager &) {
+  bool Changed = false;
   for (Function *F : pendingFunctions(M)) {
     bool IsTailCC = F->getCallingConv() == CallingConv::Tail;
+    if (!IsTailCC && none_of(callsIn(*F), [](CallBase *Call) {
+          return Call->getCallingConv() == CallingConv::Tail;
+        }))
+      continue;
+    Changed = true;
     isolateInvokeResults(*F);
     SmallPtrSet<Instruction *, 8> Jumps;
     for (CallBase *Call : callsIn(*F))
@@ -213,7 +217,7 @@ bool LowerTailCallsPass::transform(Module &M, ModuleAnalysisManager &) {
         }))
       refuse(F, "managed code calls it as tailcc, so it must be managed too; "
                 "add gc \"stillpoint\"");
-  return true;
+  return Changed;
 }
 
 } // namespace stillpoint

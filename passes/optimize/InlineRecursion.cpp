@@ -4,14 +4,15 @@
 // remains first tests for the callee's base cases: half the calls over a tree
 // are on its leaves, and those then save no registers and need no poll.
 
-#include "Passes.h"
 #include "optimize/Tidy.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/IRBuilder.h"
@@ -21,6 +22,11 @@
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-inline-recursion"
+
+ALWAYS_ENABLED_STATISTIC(NumRecursionsInlined,
+                         "Functions with recursive calls inlined");
 
 namespace stillpoint {
 
@@ -174,7 +180,7 @@ static void inlineWithin(ArrayRef<Function *> Cycle,
 bool InlineRecursionPass::transform(Module &M,
                                     ModuleAnalysisManager &Analyses) {
   SmallVector<SmallVector<Function *>> Cycles;
-  CallGraph Calls(M);
+  CallGraph &Calls = Analyses.getResult<CallGraphAnalysis>(M);
   for (auto It = scc_begin(&Calls); !It.isAtEnd(); ++It)
     if (It.hasCycle()) {
       Cycles.emplace_back();
@@ -185,11 +191,12 @@ bool InlineRecursionPass::transform(Module &M,
   SmallSetVector<Function *, 8> Changed;
   for (ArrayRef<Function *> Cycle : Cycles)
     inlineWithin(Cycle, Changed);
-  auto &PerFunction =
-      Analyses.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   for (Function *F : Changed)
-    tidy(*F, PerFunction);
+    tidy(*F, functionAnalyses(M, Analyses));
+  NumRecursionsInlined += Changed.size();
   return !Changed.empty();
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -5,9 +5,10 @@
 // check that might fail. Once the first trip is peeled, the later ones repeat a
 // load and a check that have already run, and those are removed.
 
-#include "Passes.h"
 #include "optimize/Tidy.h"
+#include "support/Passes.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -18,6 +19,11 @@
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-peel-checks"
+
+ALWAYS_ENABLED_STATISTIC(NumLoopsPeeled,
+                         "Loops chosen to have their first trip peeled");
 
 namespace stillpoint {
 
@@ -89,8 +95,11 @@ bool PeelChecksPass::transform(Function &F, FunctionAnalysisManager &Analyses) {
       peelLoop(L, 1, /*PeelLast=*/false, &Loops, &Evolution, Dominators,
                &Assumptions, /*PreserveLCSSA=*/false, Copies);
   }
+  NumLoopsPeeled += Chosen.size();
   tidy(F, Analyses);
   return true;
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -2,35 +2,42 @@
 // headers, turns objects that never escape into registers, types copies that
 // inlining has exposed, and makes a branch of a raise that is caught at once.
 
-#include "Passes.h"
-#include "prepare/Steps.h"
+#include "analysis/FieldAccesses.h"
+#include "analysis/Places.h"
+#include "prepare/Copies.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
-#include "support/Places.h"
+#include "support/Passes.h"
+#include "support/RuntimeFunctions.h"
 #include "support/Settings.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
-#include <map>
-
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-simplify"
+
+ALWAYS_ENABLED_STATISTIC(NumObjectsInRegisters,
+                         "Objects that became variables");
+ALWAYS_ENABLED_STATISTIC(NumRaisesBranched, "Raises that became branches");
 
 namespace stillpoint {
 
-static constexpr uint64_t TagMask = (1U << STILL_HEADER_TAG_BITS) - 1;
+using contract::Header;
 
 /// The tag of \p Object, if it has just been made or is a constant.
 static Value *knownTag(Value *Object, IRBuilder<> &B, const DataLayout &DL) {
   if (std::optional<Allocation> Made = Allocation::match(Object))
-    return B.CreateAnd(Made->Tag, TagMask);
+    return B.CreateAnd(Made->Tag, Header::TagField.largest());
   if (auto *Static = dyn_cast<Constant>(Object))
-    if (Constant *Header = ConstantFoldLoadFromConstPtr(
-            Static, B.getInt64Ty(), APInt(64, -WordBytes), DL))
-      return B.CreateLShr(Header, STILL_HEADER_TAG_SHIFT);
+    if (Constant *Bits = ConstantFoldLoadFromConstPtr(
+            Static, B.getInt64Ty(), APInt(64, -contract::HeaderBytes), DL))
+      return B.CreateLShr(Bits, Header::TagField.Shift);
   return nullptr;
 }
 
@@ -61,7 +68,7 @@ static bool foldHeaderQuery(CallBase &Query, bool WantsTag) {
   else if (WantsTag)
     Answer = knownTag(Object, B, Query.getDataLayout());
   else if (std::optional<Allocation> Made = Allocation::match(Object))
-    Answer = Made->References;
+    Answer = Made->Layout ? B.getInt64(0) : Made->References;
   if (!Answer)
     return false;
   Query.replaceAllUsesWith(Answer);
@@ -72,35 +79,11 @@ static bool foldHeaderQuery(CallBase &Query, bool WantsTag) {
 /// Gives each field of an object a variable, if fields are all that is used.
 static bool replaceWithVariables(const Allocation &Object,
                                  SmallVectorImpl<AllocaInst *> &Variables) {
-  std::optional<uint64_t> Bytes = Object.inlineBytes();
-  if (!Bytes || !isa<CallInst>(Object.Call))
+  const FieldAccesses Uses(Object);
+  if (!Uses.Obstacle.empty())
     return false;
-  const DataLayout &DL = Object.Call->getDataLayout();
-  std::map<int64_t, SmallVector<Instruction *>> Fields;
-  SmallVector<Instruction *> Addresses = {Object.Call};
-  for (size_t Next = 0; Next < Addresses.size(); ++Next)
-    for (Use &U : Addresses[Next]->uses()) {
-      auto *I = cast<Instruction>(U.getUser());
-      if (isa<GetElementPtrInst>(I)) {
-        Addresses.push_back(I);
-        continue;
-      }
-      std::optional<int64_t> Offset = Place::of(U, DL).Offset;
-      if (!isa<LoadInst, StoreInst>(I) || &accessedAddress(*I) != &U ||
-          I->isVolatile() || !Offset || accessedType(*I)->isScalableTy())
-        return false;
-      Fields[*Offset].push_back(I);
-    }
-  int64_t End = 0;
-  for (auto &[Offset, Accesses] : Fields) {
-    Type *T = accessedType(*Accesses.front());
-    if (Offset < End ||
-        any_of(Accesses, [&](Instruction *I) { return accessedType(*I) != T; }))
-      return false;
-    End = Offset + static_cast<int64_t>(DL.getTypeStoreSize(T));
-  }
-
-  for (auto &[Offset, Accesses] : Fields) {
+  ++NumObjectsInRegisters;
+  for (const auto &[Offset, Accesses] : Uses.Fields) {
     Type *T = accessedType(*Accesses.front());
     Variables.push_back(createSlot(*Object.Call->getFunction(), T, "field"));
     new StoreInst(Constant::getNullValue(T), Variables.back(),
@@ -108,15 +91,16 @@ static bool replaceWithVariables(const Allocation &Object,
     for (Instruction *I : Accesses)
       accessedAddress(*I) = Variables.back();
   }
-  for (Instruction *I : reverse(Addresses))
+  for (Instruction *I : reverse(Uses.Addresses))
     I->eraseFromParent();
   return true;
 }
 
 static bool branchToHandler(InvokeInst &Raise) {
   BasicBlock *Pad = Raise.getUnwindDest();
-  auto Caught = find_if(
-      *Pad, [](Instruction &I) { return calleeName(&I) == "still_caught"; });
+  auto Caught = find_if(*Pad, [](Instruction &I) {
+    return calls(&I, RuntimeFunction::still_caught);
+  });
   if (Caught == Pad->end() || !Pad->getLandingPadInst()->use_empty() ||
       Raise.arg_size() != 1 ||
       Raise.getArgOperand(0)->getType() != Caught->getType())
@@ -144,6 +128,7 @@ static bool branchToHandler(InvokeInst &Raise) {
   BranchInst::Create(Handler, Raise.getIterator())
       ->setDebugLoc(Raise.getDebugLoc());
   Raise.eraseFromParent();
+  ++NumRaisesBranched;
   return true;
 }
 
@@ -153,18 +138,16 @@ bool SimplifyPass::transform(Function &F, FunctionAnalysisManager &) {
   bool Changed = false;
   SmallVector<CallBase *> Objects;
   for (CallBase *Call : callsIn(F)) {
-    StringRef Name = calleeName(Call);
-    if (!Name.starts_with("still"))
-      continue;
     if (std::optional<Allocation> Object = Allocation::match(Call)) {
       Changed |= Object->describeToOptimizer();
       Objects.push_back(Call);
     } else if (isHiddenWrite(Call)) {
       Changed |= typeHiddenWrite(*cast<CallInst>(Call));
     } else if (isHeaderQuery(*Call)) {
-      Changed |= foldHeaderQuery(*Call, Name == "still_tag");
-    } else if (Name == "still_raise" && isa<InvokeInst>(Call) &&
-               usesFastExceptions(F)) {
+      Changed |=
+          foldHeaderQuery(*Call, calls(Call, RuntimeFunction::still_tag));
+    } else if (calls(Call, RuntimeFunction::still_raise) &&
+               isa<InvokeInst>(Call) && usesFastExceptions(F)) {
       Changed |= branchToHandler(*cast<InvokeInst>(Call));
     }
   }
@@ -182,3 +165,5 @@ bool SimplifyPass::transform(Function &F, FunctionAnalysisManager &) {
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -2,16 +2,22 @@
 // is first needed. Paths that do not need it then allocate nothing, and the
 // stores have no safepoint before them, so they need no zeroing or barrier.
 
-#include "Passes.h"
+#include "analysis/Places.h"
 #include "support/Allocation.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/CycleAnalysis.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-sink-allocations"
+
+ALWAYS_ENABLED_STATISTIC(NumAllocationsSunk,
+                         "Allocations moved to their first use");
 
 namespace stillpoint {
 namespace {
@@ -37,6 +43,7 @@ public:
       return false;
 
     sort(Stores, [&](StoreInst *A, StoreInst *B) { return precedes(A, B); });
+    ++NumAllocationsSunk;
     Object.moveBefore(Target->getIterator());
     for (Instruction *Field : Fields)
       Field->moveBefore(Target->getIterator());
@@ -135,3 +142,5 @@ bool SinkAllocationsPass::transform(Function &F,
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

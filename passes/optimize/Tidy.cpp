@@ -1,5 +1,5 @@
 #include "optimize/Tidy.h"
-#include "Passes.h"
+#include "support/Passes.h"
 
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/GVN.h"

@@ -2,11 +2,12 @@
 // a collection, and it makes memcpy of aggregate loads and stores. So copies of
 // references are spelt out by type where one is known, and hidden where not.
 
-#include "prepare/Steps.h"
+#include "prepare/Copies.h"
+#include "analysis/Places.h"
 #include "support/Calls.h"
+#include "support/Library.h"
 #include "support/Markers.h"
 #include "support/Marks.h"
-#include "support/Places.h"
 #include "support/Settings.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -162,15 +163,13 @@ bool typeHiddenWrite(CallInst &Hidden) {
 
 /// Calls by name would become intrinsics later, or else miss their barrier.
 static CallInst *asIntrinsic(CallInst &Call) {
-  StringRef Name = calleeName(&Call);
-  bool IsChecked = Name.consume_front("__") && Name.consume_back("_chk");
-  bool IsFill = Name == "memset";
-  if ((!IsFill && Name != "memcpy" && Name != "memmove") ||
-      Call.arg_size() != (IsChecked ? 4 : 3) || Call.isMustTailCall() ||
-      !Call.getArgOperand(0)->getType()->isPointerTy() ||
-      Call.getArgOperand(1)->getType()->isPointerTy() == IsFill ||
-      Call.getFunction()->getName() == Name ||
-      cast<Function>(Call.getCalledOperand())->hasLocalLinkage())
+  const LibFunc Callee = libFuncOf(&Call);
+  const bool IsFill =
+      is_contained({LibFunc_memset, LibFunc_memset_chk}, Callee);
+  if (Call.isMustTailCall() ||
+      !(IsFill || is_contained({LibFunc_memcpy, LibFunc_memcpy_chk,
+                                LibFunc_memmove, LibFunc_memmove_chk},
+                               Callee)))
     return &Call;
   IRBuilder<> B(&Call);
   Value *To = Call.getArgOperand(0);

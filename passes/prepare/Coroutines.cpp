@@ -8,12 +8,12 @@
 // A frame lives until llvm.coro.free. If the front end offers memory from the
 // collected heap, it lives for as long as a reference to it does.
 
-#include "Passes.h"
+#include "analysis/Places.h"
 #include "roots/RootPlan.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
 #include "support/Markers.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
 
@@ -22,6 +22,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Coroutines/CoroCleanup.h"
+#include "llvm/Transforms/Coroutines/CoroConditionalWrapper.h"
 #include "llvm/Transforms/Coroutines/CoroEarly.h"
 #include "llvm/Transforms/Coroutines/CoroInstr.h"
 #include "llvm/Transforms/Coroutines/CoroSplit.h"
@@ -90,20 +91,14 @@ static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
   Value *Offered = Begin->getMem();
   bool IsCollected = isFromCollectedHeap(Offered);
   GlobalVariable *Layout =
-      defineConstant(M, Constant::getNullValue(layoutType(M.getContext())),
-                     F.getName() + ".layout");
-  Type *Reference = referenceType(M.getContext());
+      defineConstant(M, layoutValue(M, 0, {}), F.getName() + ".layout");
+
   // Most frames die young, where they cost least to make and to write to.
-  Value *Object =
-      B.CreateCall(M.getOrInsertFunction(
-                       IsCollected ? "still_alloc_fixed" : "still_alloc_object",
-                       Reference, B.getPtrTy(), B.getInt64Ty(), B.getInt64Ty()),
-                   {Layout, B.getInt64(0), B.getInt64(0)});
+  Value *Object = B.call(IsCollected ? RuntimeFunction::still_alloc_fixed
+                                     : RuntimeFunction::still_alloc_object,
+                         {Layout, B.getInt64(0), B.getInt64(0)});
   Value *Pin =
-      IsCollected ? nullptr
-                  : B.CreateCall(M.getOrInsertFunction("still_handle_pin",
-                                                       B.getPtrTy(), Reference),
-                                 Object);
+      IsCollected ? nullptr : B.call(RuntimeFunction::still_handle_pin, Object);
   Value *Frame = B.CreateAddrSpaceCast(Object, B.getPtrTy());
   Begin->setArgOperand(1, Frame);
 
@@ -114,9 +109,7 @@ static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
       Call->replaceAllUsesWith(B.getFalse());
     } else if (isa<CoroFreeInst>(Call)) {
       if (!IsCollected)
-        B.CreateCall(M.getOrInsertFunction("still_handle_free", B.getVoidTy(),
-                                           B.getPtrTy()),
-                     Pin);
+        B.call(RuntimeFunction::still_handle_free, Pin);
       Call->replaceAllUsesWith(
           IsCollected ? Constant::getNullValue(Call->getType()) : Offered);
     } else if (!Call->isLifetimeStartOrEnd()) {
@@ -184,21 +177,21 @@ bool SplitCoroutinesPass::transform(Module &M,
         Coroutines.push_back(*C);
       }
   // Callers use intrinsics too, which `llc` alone would not lower.
-  if (wasRefused(M) || freshFunctions(M).empty() ||
-      none_of(M, [](const Function &F) {
-        return F.getName().starts_with("llvm.coro.");
-      }))
-    return false;
+  if (wasRefused(M) || none_of(M, isFresh))
+    return !Coroutines.empty();
 
   ModulePassManager Split;
   Split.addPass(CoroEarlyPass());
   Split.addPass(createModuleToPostOrderCGSCCPassAdaptor(CoroSplitPass()));
   Split.addPass(CoroCleanupPass());
-  Analyses.invalidate(M, PreservedAnalyses::none());
-  Split.run(M, Analyses);
+  if (!Coroutines.empty())
+    Analyses.invalidate(M, PreservedAnalyses::none());
+  const bool Changed = !CoroConditionalWrapper(std::move(Split))
+                            .run(M, Analyses)
+                            .areAllPreserved();
   for (const UnsplitCoroutine &C : Coroutines)
     describeFrame(C);
-  return true;
+  return Changed;
 }
 
 } // namespace stillpoint

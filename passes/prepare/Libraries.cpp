@@ -1,13 +1,13 @@
 // The library functions that move or keep references where no collection would
 // find them: sorting, starting a thread, and throwing a C++ exception.
 
-#include "Passes.h"
-#include "prepare/Steps.h"
+#include "prepare/Libraries.h"
+#include "analysis/Origins.h"
+#include "analysis/Places.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
-#include "support/Origins.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
 
@@ -48,8 +48,8 @@ static CallInst *callByName(RuntimeBuilder &B, StringRef Name, Type *Result,
 /// Starts a managed function of one raw pointer, which native code will call.
 static Function *beginCallback(RuntimeBuilder &B, Module &M, Type *Result,
                                const Twine &Name) {
-  Function *F = Function::Create(FunctionType::get(Result, B.getPtrTy(), false),
-                                 GlobalValue::InternalLinkage, Name, M);
+  Function *F =
+      createFunction(M, FunctionType::get(Result, B.getPtrTy(), false), Name);
   F->setGC(StrategyName.str());
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", F));
   return F;
@@ -93,10 +93,7 @@ static void protectSort(CallBase &Call, Origins &Sources) {
   Type *Pointer = B.getPtrTy();
   if (!Call.use_empty())
     Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
-  replaceCall(Call,
-              B.module().getOrInsertFunction("still_sort", B.getVoidTy(),
-                                             Pointer, B.getInt64Ty(),
-                                             B.getInt64Ty(), Pointer, Pointer),
+  replaceCall(Call, B.declare(RuntimeFunction::still_sort),
               {B.CreatePointerCast(Call.getArgOperand(Base), Pointer),
                Word(Count), Word(Size), Call.getArgOperand(Comparison),
                Call.arg_size() > Context
@@ -128,9 +125,8 @@ static constexpr ThreadStarter ThreadStarters[] = {{"pthread_create", 2, true},
                                                    {"still_spawn", 0, false}};
 
 static void releaseLaunch(RuntimeBuilder &B, Value *Launch) {
-  callByName(
-      B, "still_unpin", B.getVoidTy(),
-      B.CreateLoad(B.getPtrTy(), B.offset(Launch, LaunchPin * WordBytes)));
+  B.call(RuntimeFunction::still_unpin,
+         B.CreateLoad(B.getPtrTy(), B.offset(Launch, LaunchPin * WordBytes)));
   callByName(B, "free", B.getVoidTy(), Launch);
 }
 
@@ -158,13 +154,13 @@ static void protectThreadArgument(CallBase &Call,
   RuntimeBuilder B(&Call);
   Value *Reference =
       B.CreatePointerCast(Argument, referenceType(M.getContext()));
-  Value *Pin = callByName(B, "still_pin", B.getPtrTy(), Reference);
+  Value *Pin = B.call(RuntimeFunction::still_pin, Reference);
   Value *Launch = callByName(B, "malloc", B.getPtrTy(),
                              B.getInt64(LaunchWords * WordBytes));
   B.CreateStore(Routine, Launch);
   // The checker would refuse a plain store, not knowing of the pin.
-  callByName(B, "still_store", B.getVoidTy(),
-             {B.offset(Launch, LaunchArgument * WordBytes), Reference});
+  B.call(RuntimeFunction::still_store,
+         {B.offset(Launch, LaunchArgument * WordBytes), Reference});
   B.CreateStore(Pin, B.offset(Launch, LaunchPin * WordBytes));
   Call.setArgOperand(Starter.Routine,
                      defineThreadRoutine(M, Argument->getType()));
@@ -172,7 +168,7 @@ static void protectThreadArgument(CallBase &Call,
                      B.CreatePointerCast(Launch, Argument->getType()));
   if (!Call.getType()->isIntegerTy())
     return;
-  hoistStaticAllocas(*Call.getFunction());
+
   B.SetInsertPoint(pointAfter(&Call));
   B.beginRarely(Starter.IsZeroSuccess ? B.CreateIsNotNull(&Call)
                                       : B.CreateIsNull(&Call),
@@ -196,12 +192,12 @@ static void protectThrownObject(CallBase &Allocate) {
   for (User *U : to_vector(Allocate.users()))
     if (calleeName(U) == "__cxa_free_exception") {
       RuntimeBuilder Before(cast<Instruction>(U));
-      callByName(Before, "still_remove_roots", B.getVoidTy(), &Allocate);
+      Before.call(RuntimeFunction::still_remove_roots, &Allocate);
     }
-  callByName(B, "still_add_ambiguous_roots", B.getVoidTy(),
-             {&Allocate, B.CreateUDiv(B.CreateZExt(Allocate.getArgOperand(0),
-                                                   B.getInt64Ty()),
-                                      B.getInt64(WordBytes))});
+  B.call(RuntimeFunction::still_add_ambiguous_roots,
+         {&Allocate,
+          B.CreateUDiv(B.CreateZExt(Allocate.getArgOperand(0), B.getInt64Ty()),
+                       B.getInt64(WordBytes))});
 
   B.SetCurrentDebugLocation({});
   Function *Destroy =
@@ -209,7 +205,7 @@ static void protectThrownObject(CallBase &Allocate) {
   if (Value *Own = Throw->getArgOperand(Destructor);
       !isa<ConstantPointerNull>(Own))
     B.CreateCall(Destroy->getFunctionType(), Own, Destroy->getArg(0));
-  callByName(B, "still_remove_roots", B.getVoidTy(), Destroy->getArg(0));
+  B.call(RuntimeFunction::still_remove_roots, Destroy->getArg(0));
   B.CreateRetVoid();
   Throw->setArgOperand(Destructor, Destroy);
 }
@@ -227,11 +223,18 @@ CallBase *throwOf(CallBase &Allocate) {
              : nullptr;
 }
 
+bool registersRoots(const Module &M) {
+  using enum RuntimeFunction;
+  return declarationOf(M, still_add_roots) ||
+         declarationOf(M, still_add_ambiguous_roots) ||
+         declarationOf(M, still_add_scanner);
+}
+
 void protectLibraryCalls(Module &M) {
   Settings Chosen = Settings::of(M);
   if (Chosen.isTablesOnly())
     return;
-  bool IsConservative = Chosen.Roots == STILL_ROOTS_CONSERVATIVE;
+  bool IsConservative = Chosen.Heap == Collector::Boehm;
   Origins Sources(M);
   for (const ThreadStarter &Starter : ThreadStarters)
     for (CallBase *Call : freshCallsOf(M, Starter.Name, Starter.Routine + 2)) {

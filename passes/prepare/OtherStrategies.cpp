@@ -1,7 +1,7 @@
 // Input may have been written for LLVM's other ways of finding roots. It is
 // taken back to plain IR, so that it is optimised and lowered like the rest.
 
-#include "prepare/Steps.h"
+#include "prepare/OtherStrategies.h"
 #include "support/Calls.h"
 #include "support/Diagnostics.h"
 #include "support/Marks.h"

@@ -2,11 +2,14 @@
 // and what it may do to allocations; Release takes back what later tools would
 // not accept.
 
-#include "Passes.h"
-#include "prepare/Steps.h"
+#include "analysis/Places.h"
+#include "prepare/Copies.h"
+#include "prepare/Libraries.h"
+#include "prepare/RoundTrips.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
-#include "support/Places.h"
+#include "support/Passes.h"
+#include "support/RuntimeFunctions.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/InstIterator.h"
@@ -18,9 +21,9 @@ namespace stillpoint {
 static constexpr StringLiteral NonIntegral = "-ni:1";
 
 static void describeRuntime(Module &M) {
-  auto Describe = [&](StringRef Name, MemoryEffects Effects) {
-    Function *F = M.getFunction(Name);
-    if (!F || !F->isDeclaration())
+  auto Describe = [&](RuntimeFunction Which, MemoryEffects Effects) {
+    Function *F = declarationOf(M, Which);
+    if (!F)
       return;
     F->setMemoryEffects(Effects);
     F->setDoesNotThrow();
@@ -29,10 +32,10 @@ static void describeRuntime(Module &M) {
     F->addFnAttr(attribute::Leaf);
   };
   // Neither ever changes for an object.
-  Describe("still_tag", MemoryEffects::none());
-  Describe("still_ref_count", MemoryEffects::none());
-  Describe("still_caught", MemoryEffects::inaccessibleMemOnly());
-  if (Function *Raise = M.getFunction("still_raise")) {
+  Describe(RuntimeFunction::still_tag, MemoryEffects::none());
+  Describe(RuntimeFunction::still_ref_count, MemoryEffects::none());
+  Describe(RuntimeFunction::still_caught, MemoryEffects::inaccessibleMemOnly());
+  if (Function *Raise = declarationOf(M, RuntimeFunction::still_raise)) {
     Raise->setDoesNotReturn();
     Raise->removeFnAttr(Attribute::NoUnwind);
   }
@@ -67,8 +70,15 @@ bool ProtectPass::transform(Module &M, ModuleAnalysisManager &) {
     M.setDataLayout(M.getDataLayoutStr() + NonIntegral.str());
   describeRuntime(M);
   protectLibraryCalls(M);
-  for (Function *F : freshFunctions(M))
+  const bool IsSanitized = any_of(M, [](const Function &F) {
+    return F.hasFnAttribute(Attribute::SanitizeThread);
+  });
+  for (Function *F : freshFunctions(M)) {
     protectBody(*F);
+    if (IsSanitized)
+      for (CallBase *Call : callsIn(*F))
+        Call->addFnAttr(Attribute::get(M.getContext(), attribute::Prepared));
+  }
   for (Function &F : M)
     if (isLowered(F))
       freeze(F);

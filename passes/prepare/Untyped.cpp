@@ -2,13 +2,13 @@
 // them, such as unions and byte buffers, and has their words pin. A function
 // that only passes one on shows no sign of that, so this looks at them all.
 
-#include "Passes.h"
-#include "prepare/Steps.h"
+#include "analysis/Origins.h"
+#include "analysis/Places.h"
+#include "prepare/Libraries.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
 #include "support/Markers.h"
-#include "support/Origins.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 #include "support/Settings.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -29,17 +29,6 @@ static bool carriesWords(Instruction &I) {
                SelectInst>(writtenValue(I));
   return any_of(I.users(),
                 IsaPred<StoreInst, CallBase, ReturnInst, InsertValueInst>);
-}
-
-void keepWordsPinned(AllocaInst &Variable, Instruction &Access) {
-  if (none_of(Variable.users(), isAmbiguityMarker))
-    markAmbiguous(Variable, nullptr);
-  // Or LLVM would carry the words in registers, where they pin nothing.
-  for (Value *Step : {static_cast<Value *>(&Access), writtenValue(Access)})
-    if (auto *Load = dyn_cast_or_null<LoadInst>(Step))
-      Load->setVolatile(true);
-  if (auto *Store = dyn_cast<StoreInst>(&Access))
-    Store->setVolatile(true);
 }
 
 /// Where the sizes differ, Clang goes through a variable of the integers' type.

@@ -1,24 +1,14 @@
 // The conservative mode finds roots with no help, so all that is left is to
 // refuse what runtime/conservative does not offer.
 
-#include "Passes.h"
 #include "support/Layouts.h"
+#include "support/Passes.h"
+#include "support/RuntimeFunctions.h"
 #include "support/Settings.h"
 
 using namespace llvm;
 
 namespace stillpoint {
-
-static bool isOnBoehm(StringRef Name) {
-  return is_contained({"still_alloc", "still_alloc_tagged",
-                       "still_alloc_object", "still_alloc_fixed", "still_tag",
-                       "still_ref_count", "still_identity_hash",
-                       "still_collect", "still_collect_minor", "still_raise",
-                       "still_caught", "still_on_uncaught", "still_personality",
-                       "still_spawn", "still_usable_cores", "still_wait",
-                       "still_wake", "still_run_on_stack"},
-                      Name);
-}
 
 bool CheckConservativePass::transform(Module &M, ModuleAnalysisManager &) {
   auto Refuse = [&](const Twine &What) {
@@ -31,9 +21,9 @@ bool CheckConservativePass::transform(Module &M, ModuleAnalysisManager &) {
   if (Settings::of(M).Encoding.Kind == STILL_ENCODING_NAN_BOX)
     Refuse("NaN boxes");
   for (Function &F : M)
-    if (F.isDeclaration() && !F.use_empty() &&
-        F.getName().starts_with("still_") && !isOnBoehm(F.getName()))
-      Refuse(F.getName() + (F.getName() == "still_handle_pin"
+    if (const RuntimeFunctionInfo *Used = RuntimeFunctionInfo::declaredBy(&F);
+        Used && !F.use_empty() && !Used->has(RuntimeFunctionInfo::OnBoehm))
+      Refuse(F.getName() + (Used->Which == RuntimeFunction::still_handle_pin
                                 ? ", which coroutines use"
                                 : ""));
   for (GlobalVariable &Global : M.globals())

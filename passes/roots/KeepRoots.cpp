@@ -1,9 +1,10 @@
 // Plans the roots of a function, and has them kept in the way that the module's
 // mode asks for.
 
-#include "Passes.h"
+#include "emit/Switches.h"
 #include "roots/Keepers.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Settings.h"
 
@@ -40,13 +41,23 @@ bool KeepRootsPass::transform(Function &F, FunctionAnalysisManager &) {
     return false;
   forgetInvariance(F);
   Settings Chosen = Settings::of(*F.getParent());
-  if (Chosen.Roots <= STILL_ROOTS_STACKMAP_SPILL)
+  switch (Chosen.Roots.Keeper) {
+  case contract::RootKeeper::Statepoints: {
+    const bool MayRelocate = !mustAvoidRegisters(*F.getParent());
     keepInStatepoints(
-        F, planRoots(F, {.HasDerivedPointers = Chosen.Heap != Collector::OCaml,
+        F, planRoots(F, {.HasDerivedPointers =
+                             MayRelocate && Chosen.Heap != Collector::OCaml,
+                         .HasRegisters = MayRelocate,
                          .CanListRoots = canBeStatepoint}));
-  else
+    break;
+  }
+  case contract::RootKeeper::Slots:
     keepInGCRoots(F, planRoots(F, {.HasDerivedPointers = false}),
-                  Chosen.Roots == STILL_ROOTS_GCROOT);
+                  /*IsInTable=*/!Chosen.hasShadowStack());
+    break;
+  case contract::RootKeeper::Nothing:
+    break;
+  }
   return true;
 }
 

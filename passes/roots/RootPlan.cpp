@@ -1,18 +1,24 @@
 #include "roots/RootPlan.h"
-#include "roots/BasePointers.h"
-#include "roots/Liveness.h"
+#include "analysis/BasePointers.h"
+#include "analysis/Liveness.h"
 #include "roots/Scalarize.h"
 #include "support/References.h"
 #include "support/Settings.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-keep-roots"
+
+ALWAYS_ENABLED_STATISTIC(NumRoots,
+                         "References that are live across a safepoint");
 
 namespace stillpoint {
 namespace {
@@ -41,6 +47,12 @@ public:
                               std::move(Range.Sites), Base});
     }
     relieveCrowding(Plan);
+    NumRoots += Plan.Roots.size();
+    assert(all_of(Plan.Roots,
+                  [](const Root &R) {
+                    return !R.Base || R.Home == RootHome::Register;
+                  }) &&
+           "a derived pointer is never in memory");
     return Plan;
   }
 
@@ -82,7 +94,8 @@ private:
         }))
       return RootHome::Array;
     // Relocating in a landing pad would need one pad per invoke, of token type.
-    return Range.EntersLandingPad ? RootHome::Slot : RootHome::Register;
+    return Range.EntersLandingPad || !Limits.HasRegisters ? RootHome::Slot
+                                                          : RootHome::Register;
   }
 
   /// Pairs each derived pointer that crosses a site with its base, or else
@@ -241,3 +254,5 @@ void clearAfterLastUse(Function &F, ArrayRef<Value *> Slots) {
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -37,6 +37,8 @@ struct RootPlan {
 struct RootLimits {
   /// Otherwise each is recomputed from its base and an offset.
   bool HasDerivedPointers = true;
+  /// Otherwise no root has RootHome::Register.
+  bool HasRegisters = true;
   /// If given, false of a site whose roots must all be in the array.
   bool (*CanListRoots)(const llvm::CallBase &) = nullptr;
 };

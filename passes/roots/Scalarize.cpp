@@ -1,6 +1,6 @@
 #include "roots/Scalarize.h"
+#include "analysis/Liveness.h"
 #include "roots/Lanes.h"
-#include "roots/Liveness.h"
 #include "support/Calls.h"
 #include "support/References.h"
 
@@ -13,23 +13,6 @@
 using namespace llvm;
 
 namespace stillpoint {
-
-bool isSuspension(const Instruction &I) {
-  const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  return Call && Call->getIntrinsicID() == Intrinsic::coro_suspend;
-}
-
-bool isRootSite(const Instruction &I) {
-  const auto *Call = dyn_cast<CallBase>(&I);
-  return Call && (isSafepoint(I) || isSuspension(I) ||
-                  Call->hasFnAttr(Attribute::ReturnsTwice));
-}
-
-size_t livenessBudget(const Function &F) {
-  constexpr size_t Least = 256;
-  constexpr size_t Total = size_t{1} << 22;
-  return std::max(Least, Total / F.getInstructionCount());
-}
 
 /// \p C with null for each undefined reference in it.
 static Constant *defineReferences(Constant *C) {

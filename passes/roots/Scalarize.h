@@ -6,14 +6,6 @@
 
 namespace stillpoint {
 
-bool isSuspension(const llvm::Instruction &I);
-
-/// A safepoint; or a setjmp or suspension, which may return after many.
-bool isRootSite(const llvm::Instruction &I);
-
-/// How far to follow one value of \p F, so that all of them take linear time.
-size_t livenessBudget(const llvm::Function &F);
-
 /// Afterwards, across a site: no aggregate or vector carries a reference that
 /// is used, no pointer is a constant offset from another, and no reference is
 /// undefined. No edge out of an invoke leads to a phi of references.

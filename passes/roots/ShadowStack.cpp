@@ -2,8 +2,8 @@
 // lowering, and then makes up for what that leaves out: a chain for each stack
 // rather than one for the process, tail calls, and handlers.
 
-#include "Passes.h"
 #include "support/Calls.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Runtime.h"
 

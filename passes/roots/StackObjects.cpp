@@ -6,17 +6,22 @@
 // keeps what it may point into alive and in place.
 
 #include "roots/StackObjects.h"
-#include "Passes.h"
+#include "analysis/Places.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
-#include "support/Places.h"
+#include "support/Passes.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
+
+#define DEBUG_TYPE "stillpoint-stack-objects"
+
+ALWAYS_ENABLED_STATISTIC(NumStackObjects, "Variables in memory that are roots");
 
 namespace stillpoint {
 
@@ -63,10 +68,10 @@ class StackObjectRooter {
 public:
   explicit StackObjectRooter(Function &F)
       : F(F), DL(F.getDataLayout()),
-        HasTable(Settings::of(*F.getParent()).Roots != STILL_ROOTS_SHADOW) {}
+        HasTable(!Settings::of(*F.getParent()).hasShadowStack()) {}
 
   bool run() {
-    hoistStaticAllocas(F);
+    const bool Hoisted = hoistStaticAllocas(F);
     copyByValArguments();
     SmallVector<std::pair<AllocaInst *, Contents>> Found;
     for (Instruction &I : instructions(F))
@@ -85,7 +90,8 @@ public:
     }
     if (Chain)
       unlinkOnLeavingScopes();
-    return !Found.empty();
+    NumStackObjects += Found.size();
+    return Hoisted || !Found.empty();
   }
 
 private:
@@ -242,3 +248,5 @@ bool RootStackObjectsPass::transform(Function &F, FunctionAnalysisManager &) {
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

@@ -14,6 +14,7 @@
 #include "support/Marks.h"
 #include "support/References.h"
 
+#include "llvm/ADT/Statistic.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -22,11 +23,15 @@
 
 using namespace llvm;
 
+#define DEBUG_TYPE "stillpoint-keep-roots"
+
+ALWAYS_ENABLED_STATISTIC(NumStatepoints, "Calls that became statepoints");
+
 namespace stillpoint {
 
 bool canBeStatepoint(const CallBase &Call) {
   return !Call.getFunctionType()->isVarArg() && !Call.hasOperandBundles() &&
-         !Call.getAttributes().hasAttrSomewhere(Attribute::SwiftError) &&
+
          isReturnedInRegisters(Call.getType(), *Call.getModule());
 }
 
@@ -100,6 +105,16 @@ private:
   }
 
   void rewrite(CallBase &Call, ArrayRef<Listed> Roots) {
+    assert(canBeStatepoint(Call) && "its roots belong in the array");
+    ++NumStatepoints;
+    // Code generation cannot take a result of no registers from a statepoint.
+    if (Call.getType()->isEmptyTy()) {
+      Call.replaceAllUsesWith(Constant::getNullValue(Call.getType()));
+      Call.setName("");
+      Call.mutateFunctionType(
+          FunctionType::get(Type::getVoidTy(F.getContext()),
+                            Call.getFunctionType()->params(), false));
+    }
     IRBuilder<> B(&Call);
     SmallVector<Value *> Live;
     SmallDenseMap<Value *, unsigned> IndexOf;
@@ -179,3 +194,5 @@ void keepInStatepoints(Function &F, const RootPlan &Plan) {
 }
 
 } // namespace stillpoint
+
+#undef DEBUG_TYPE

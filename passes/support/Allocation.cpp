@@ -1,5 +1,5 @@
 #include "support/Allocation.h"
-#include "support/Calls.h"
+#include "support/RuntimeFunctions.h"
 #include "support/Settings.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -9,25 +9,24 @@ using namespace llvm;
 namespace stillpoint {
 
 std::optional<Allocation> Allocation::match(Value *V) {
-  StringRef Name = calleeName(V);
-  if (!Name.consume_front("still_alloc") || !isReference(V))
+  const RuntimeFunctionInfo *Callee = RuntimeFunctionInfo::calledBy(V);
+  if (!Callee || !Callee->has(RuntimeFunctionInfo::Allocates))
     return std::nullopt;
   auto *Call = cast<CallBase>(V);
-  bool HasLayout = Name == "_object";
-  if (Call->arg_size() != (Name.empty() ? 2 : 3) ||
-      !(Name.empty() || HasLayout || Name == "_tagged") ||
-      !all_of(drop_begin(Call->args(), HasLayout ? 1 : 0),
-              [](Value *A) { return A->getType()->isIntegerTy(64); }) ||
-      (HasLayout && !isRawPointer(Call->getArgOperand(0))) ||
-      Settings::of(*Call->getModule()).isTablesOnly())
+  if (Settings::of(*Call->getModule()).isTablesOnly())
     return std::nullopt;
   SmallVector<Value *, 3> Given(Call->args());
-  if (HasLayout)
-    return {{Call, Given[1], nullptr, nullptr, Given[0], Given[2]}};
-  if (Name.empty())
+  switch (Callee->Which) {
+  case RuntimeFunction::still_alloc:
     return {{Call, Constant::getNullValue(Given[0]->getType()), Given[0],
              Given[1]}};
-  return {{Call, Given[0], Given[1], Given[2]}};
+  case RuntimeFunction::still_alloc_tagged:
+    return {{Call, Given[0], Given[1], Given[2]}};
+  case RuntimeFunction::still_alloc_object:
+    return {{Call, Given[1], nullptr, nullptr, Given[0], Given[2]}};
+  default:
+    return std::nullopt;
+  }
 }
 
 std::optional<KnownLayout> Allocation::knownLayout() const {
@@ -101,9 +100,8 @@ bool Allocation::describeToOptimizer() const {
 }
 
 bool isHeaderQuery(const Instruction &I) {
-  return is_contained({"still_tag", "still_ref_count"}, calleeName(&I)) &&
-         isa<CallInst>(I) && I.getType()->isIntegerTy(64) &&
-         isReference(I.getOperand(0));
+  return isa<CallInst>(I) && (calls(&I, RuntimeFunction::still_tag) ||
+                              calls(&I, RuntimeFunction::still_ref_count));
 }
 
 } // namespace stillpoint

@@ -2,7 +2,8 @@
 #ifndef STILLPOINT_PASSES_SUPPORT_CALLS_H
 #define STILLPOINT_PASSES_SUPPORT_CALLS_H
 
-#include "llvm/ADT/SmallPtrSet.h"
+#include "target/TargetInfo.h"
+
 #include "llvm/IR/Instructions.h"
 
 namespace stillpoint {
@@ -13,7 +14,7 @@ enum class CallKind : uint8_t {
   Unknown,     ///< Managed or native; found out at run time.
   Native,      ///< Runs while collections go on.
   Cooperative, ///< Native code that holds references.
-  Runtime      ///< One of the still_ functions.
+  Runtime      ///< One of the functions in Functions.def.
 };
 
 CallKind classifyCall(const llvm::CallBase &Call);
@@ -34,18 +35,13 @@ llvm::StringRef calleeName(const llvm::Value *V);
 /// A list, so that the caller may replace calls as it goes.
 llvm::SmallVector<llvm::CallBase *> callsIn(llvm::Function &F);
 
-bool isLongjmp(const llvm::CallBase &Call);
-
 /// True if \p Call is marked as a tail call and its result is returned at once.
 bool isInTailPosition(const llvm::CallBase &Call);
 
-struct RegisterCount {
-  unsigned Integers = 0;
-  unsigned Floats = 0;
-
-  /// False if \p T has a member that does not simply take registers.
-  bool add(llvm::Type *T, const llvm::DataLayout &DL);
-};
+/// Adds the registers that \p T takes to \p Used. False if it has a member that
+/// does not simply take registers.
+bool countRegisters(RegisterCount &Used, llvm::Type *T,
+                    const llvm::DataLayout &DL);
 
 /// Code generation cannot make a statepoint or a jump of a call whose result
 /// goes through memory.
@@ -64,19 +60,14 @@ llvm::CallBase *replaceCall(llvm::CallBase &Call, llvm::FunctionCallee Callee,
 /// The caller rewires the arguments and uses, and erases \p F.
 llvm::Function *retypeFunction(llvm::Function &F, llvm::FunctionType *Type);
 
+/// A new internal function, with the module's choices of branch protection,
+/// frame pointers and unwind tables.
+llvm::Function *createFunction(llvm::Module &M, llvm::FunctionType *Type,
+                               const llvm::Twine &Name);
+
 /// Gives each invoke of \p F a normal destination of its own, with no phis.
-void isolateInvokeResults(llvm::Function &F);
-
-/// The managed functions of a module whose bodies show that they cannot
-/// collect.
-class QuietFunctions {
-public:
-  explicit QuietFunctions(const llvm::Module &M);
-  bool mayCollect(const llvm::Instruction &I) const;
-
-private:
-  llvm::SmallPtrSet<const llvm::Function *, 16> Quiet;
-};
+/// True if that changed anything.
+bool isolateInvokeResults(llvm::Function &F);
 
 } // namespace stillpoint
 

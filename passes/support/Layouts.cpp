@@ -1,7 +1,7 @@
 #include "support/Layouts.h"
 #include "support/Marks.h"
 
-#include "stillpoint/contract.h"
+#include "stillpoint/abi/Layout.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/Constants.h"
@@ -48,11 +48,33 @@ std::optional<KnownLayout> KnownLayout::read(Value *Layout,
   return IsKnown ? std::optional(Result) : std::nullopt;
 }
 
-StructType *layoutType(LLVMContext &Context) {
-  Type *Half = Type::getInt32Ty(Context);
-  Type *Pointer = PointerType::getUnqual(Context);
-  return StructType::get(Half, Half, Half, Half, Pointer, Pointer, Pointer,
-                         Type::getInt64Ty(Context));
+std::optional<uint64_t> KnownLayout::referenceMask() const {
+  if (HasCases || ElementSize)
+    return std::nullopt;
+  StillLayout Plain = {};
+  Plain.flags = Flags;
+  Plain.ref_count = References.size();
+  Plain.refs = References.data();
+  return contract::referenceMask(Plain);
+}
+
+Constant *buildStruct(LLVMContext &Context, size_t Bytes,
+                      ArrayRef<FieldValue> Fields) {
+  SmallVector<Constant *> Members;
+  size_t End = 0;
+  for (const FieldValue &Field : Fields) {
+    assert(Field.Offset == End &&
+           "a field of the contract is missing or out of order");
+    End += Field.Bytes;
+    const auto *Number = std::get_if<uint64_t>(&Field.Value);
+    Members.push_back(
+        Number ? ConstantInt::get(Type::getIntNTy(Context, Field.Bytes * 8),
+                                  *Number)
+               : std::get<Constant *>(Field.Value));
+  }
+  if (End != Bytes)
+    llvm_unreachable("the last field of a struct of the contract is missing");
+  return ConstantStruct::getAnon(Context, Members);
 }
 
 GlobalVariable *defineConstant(Module &M, Constant *Value, const Twine &Name) {
@@ -66,12 +88,6 @@ GlobalVariable *defineConstant(Module &M, Constant *Value, const Twine &Name) {
 Constant *layoutValue(Module &M, uint64_t Size, ArrayRef<ReferenceRun> Runs,
                       ArrayRef<NestedLayout> Nested, unsigned Flags) {
   LLVMContext &Context = M.getContext();
-  auto Half = [&](uint64_t N) {
-    return ConstantInt::get(Type::getInt32Ty(Context), N);
-  };
-  auto Word = [&](uint64_t N) {
-    return ConstantInt::get(Type::getInt64Ty(Context), N);
-  };
   Constant *Null = ConstantPointerNull::get(PointerType::getUnqual(Context));
   SmallVector<uint32_t> Offsets;
   for (const ReferenceRun &Run : Runs)
@@ -80,19 +96,32 @@ Constant *layoutValue(Module &M, uint64_t Size, ArrayRef<ReferenceRun> Runs,
   sort(Offsets);
   SmallVector<Constant *> Cases;
   for (auto [Offset, Layout] : Nested)
-    Cases.push_back(ConstantStruct::getAnon(
-        {Half(0), Half(1), Half(0), Half(UINT8_MAX), Word(Offset), Layout}));
-  return ConstantStruct::get(
-      layoutType(Context), Half(Size), Half(Flags), Half(Offsets.size()),
-      Half(Cases.size()),
+    Cases.push_back(
+        buildStruct(Context, sizeof(StillCase),
+                    {STILL_FIELD(StillCase, tag_offset, 0U),
+                     STILL_FIELD(StillCase, tag_bytes, 1U),
+                     STILL_FIELD(StillCase, first, 0U),
+                     STILL_FIELD(StillCase, last, uint64_t{UINT8_MAX}),
+                     STILL_FIELD(StillCase, offset, Offset),
+                     STILL_FIELD(StillCase, layout, Layout)}));
+  Constant *OffsetList =
       Offsets.empty()
           ? Null
           : defineConstant(M, ConstantDataArray::get(Context, Offsets),
-                           "still.offsets"),
+                           "still.offsets");
+  Constant *CaseList =
       Cases.empty()
           ? Null
-          : defineConstant(M, ConstantStruct::getAnon(Cases), "still.cases"),
-      Null, Word(0));
+          : defineConstant(M, ConstantStruct::getAnon(Cases), "still.cases");
+  return buildStruct(Context, sizeof(StillLayout),
+                     {STILL_FIELD(StillLayout, size, Size),
+                      STILL_FIELD(StillLayout, flags, Flags),
+                      STILL_FIELD(StillLayout, ref_count, Offsets.size()),
+                      STILL_FIELD(StillLayout, case_count, Cases.size()),
+                      STILL_FIELD(StillLayout, refs, OffsetList),
+                      STILL_FIELD(StillLayout, cases, CaseList),
+                      STILL_FIELD(StillLayout, element, Null),
+                      STILL_FIELD(StillLayout, count_offset, 0U)});
 }
 
 Constant *markedLayout(const MDNode *Mark) {
@@ -102,7 +131,7 @@ Constant *markedLayout(const MDNode *Mark) {
 }
 
 bool isRootGlobal(const GlobalVariable &Global) {
-  return !Global.isConstant() && !Global.getName().starts_with("llvm.") &&
+  return !Global.isConstant() && !Global.hasAppendingLinkage() &&
          (holdsReferences(Global.getValueType()) ||
           Global.hasMetadata(metadata::Layout));
 }

@@ -7,6 +7,7 @@
 #include "llvm/IR/Module.h"
 
 #include <optional>
+#include <variant>
 
 namespace stillpoint {
 
@@ -14,11 +15,14 @@ namespace stillpoint {
 struct KnownLayout {
   uint64_t Size = 0;
   uint64_t Flags = 0;
-  llvm::SmallVector<uint64_t> References;
+  llvm::SmallVector<uint32_t> References;
   bool HasCases = false;
   /// Set if it has a tail.
   std::optional<uint64_t> ElementSize;
   uint64_t CountOffset = 0;
+
+  /// The mask for a header, if that says all that the layout does.
+  std::optional<uint64_t> referenceMask() const;
 
   static std::optional<KnownLayout> read(llvm::Value *Layout,
                                          const llvm::DataLayout &DL);
@@ -30,7 +34,23 @@ struct NestedLayout {
   llvm::Constant *Layout;
 };
 
-llvm::StructType *layoutType(llvm::LLVMContext &Context);
+/// One field of a struct in contract.h, and what to put there.
+struct FieldValue {
+  size_t Offset;
+  size_t Bytes;
+  std::variant<uint64_t, llvm::Constant *> Value;
+};
+
+// NOLINTBEGIN(bugprone-sizeof-expression): some of the fields are pointers.
+#define STILL_FIELD(STRUCT, FIELD, VALUE)                                      \
+  FieldValue { offsetof(STRUCT, FIELD), sizeof(STRUCT::FIELD), (VALUE) }
+// NOLINTEND(bugprone-sizeof-expression)
+
+/// A constant of a struct in contract.h. Asserts that \p Fields are all of its
+/// \p Bytes, in order.
+llvm::Constant *buildStruct(llvm::LLVMContext &Context, size_t Bytes,
+                            llvm::ArrayRef<FieldValue> Fields);
+
 llvm::Constant *layoutValue(llvm::Module &M, uint64_t Size,
                             llvm::ArrayRef<ReferenceRun> Runs,
                             llvm::ArrayRef<NestedLayout> Nested = {},

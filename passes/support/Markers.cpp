@@ -24,13 +24,15 @@ static Function *declareMarker(Module &M, const Twine &Name, FunctionType *Type,
 }
 
 bool isHiddenWrite(const Value *V) {
-  return calleeName(V).starts_with(HiddenPrefix);
+  const auto *Call = dyn_cast<CallInst>(V);
+  return Call && Call->hasFnAttr(attribute::Hides);
 }
 
 void hideWrite(MemIntrinsic &Write) {
   Function *Hidden =
       declareMarker(*Write.getModule(), HiddenPrefix + calleeName(&Write),
                     Write.getFunctionType(), MemoryEffects::argMemOnly());
+  Hidden->addFnAttr(attribute::Hides, calleeName(&Write));
   for (Argument &A : Hidden->args())
     if (A.getType()->isPointerTy()) {
       A.addAttr(Attribute::getWithCaptureInfo(Write.getContext(),
@@ -46,7 +48,7 @@ MemIntrinsic &revealWrite(CallInst &Hidden) {
   if (!isa<Constant>(Hidden.getArgOperand(IsVolatile)))
     Hidden.setArgOperand(IsVolatile, ConstantInt::getTrue(Hidden.getContext()));
   Hidden.setCalledFunction(Hidden.getModule()->getOrInsertFunction(
-      calleeName(&Hidden).drop_front(HiddenPrefix.size()),
+      Hidden.getFnAttr(attribute::Hides).getValueAsString(),
       Hidden.getFunctionType()));
   return cast<MemIntrinsic>(Hidden);
 }
@@ -63,6 +65,18 @@ void markAmbiguous(AllocaInst &Variable, Constant *Layout) {
                     FunctionType::get(B.getVoidTy(), {Pointer, Pointer}, false),
                     MemoryEffects::inaccessibleMemOnly()),
       {&Variable, Layout ? Layout : ConstantPointerNull::get(Pointer)});
+}
+
+void keepWordsPinned(AllocaInst &Variable, Instruction &Access) {
+  if (none_of(Variable.users(), isAmbiguityMarker))
+    markAmbiguous(Variable, nullptr);
+  // Or LLVM would carry the words in registers, where they pin nothing.
+  auto *Store = dyn_cast<StoreInst>(&Access);
+  if (Store)
+    Store->setVolatile(true);
+  if (auto *Load =
+          dyn_cast<LoadInst>(Store ? Store->getValueOperand() : &Access))
+    Load->setVolatile(true);
 }
 
 bool isAmbiguityMarker(const Value *V) {

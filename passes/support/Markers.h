@@ -18,6 +18,10 @@ llvm::MemIntrinsic &revealWrite(llvm::CallInst &Hidden);
 void markAmbiguous(llvm::AllocaInst &Variable, llvm::Constant *Layout);
 bool isAmbiguityMarker(const llvm::Value *V);
 
+/// Makes the words that \p Access moves through \p Variable pin, whatever LLVM
+/// makes of the code around it.
+void keepWordsPinned(llvm::AllocaInst &Variable, llvm::Instruction &Access);
+
 } // namespace stillpoint
 
 #endif

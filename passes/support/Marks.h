@@ -15,6 +15,7 @@ inline constexpr llvm::StringLiteral RawData = "stillpoint-raw-data";
 /// On a call that was a statepoint in the input, and so stays one.
 inline constexpr llvm::StringLiteral Safepoint = "stillpoint-safepoint";
 /// On a function that has been through the passes that precede optimisation.
+/// Under ThreadSanitizer, also on each call that it had then.
 inline constexpr llvm::StringLiteral Prepared = "stillpoint-prepared";
 /// On a function that Clang made, whose signature may hide references.
 inline constexpr llvm::StringLiteral FromC = "stillpoint-from-c";
@@ -22,6 +23,8 @@ inline constexpr llvm::StringLiteral FromC = "stillpoint-from-c";
 inline constexpr llvm::StringLiteral Glue = "stillpoint-glue";
 /// On a lowered function that is optnone only until the optimiser is done.
 inline constexpr llvm::StringLiteral Frozen = "stillpoint-frozen";
+/// On a stand-in for a memory intrinsic. The value is the intrinsic's name.
+inline constexpr llvm::StringLiteral Hides = "stillpoint-hides";
 } // namespace attribute
 
 namespace metadata {

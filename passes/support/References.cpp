@@ -154,8 +154,11 @@ BasicBlock::iterator pointAfter(Value *V) {
   if (auto *A = dyn_cast<Argument>(V))
     return A->getParent()->getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
   auto *I = cast<Instruction>(V);
-  if (I->isTerminator())
+  if (I->isTerminator()) {
+    assert(I->getSuccessor(0)->getUniquePredecessor() &&
+           "isolateInvokeResults must come first");
     return I->getSuccessor(0)->getFirstInsertionPt();
+  }
   if (isa<PHINode>(I))
     return I->getParent()->getFirstInsertionPt();
   return std::next(I->getIterator());
@@ -180,13 +183,17 @@ void rebuildAtUses(Value *V, function_ref<Value *(Use &, Instruction *)> Make) {
   }
 }
 
-void hoistStaticAllocas(Function &F) {
+bool hoistStaticAllocas(Function &F) {
+  bool Changed = false;
   BasicBlock &Entry = F.getEntryBlock();
   auto First = Entry.getFirstNonPHIOrDbgOrAlloca();
   for (Instruction &I : make_early_inc_range(make_range(First, Entry.end())))
     if (auto *Variable = dyn_cast<AllocaInst>(&I);
-        Variable && Variable->isStaticAlloca())
+        Variable && Variable->isStaticAlloca()) {
       Variable->moveBefore(First);
+      Changed = true;
+    }
+  return Changed;
 }
 
 AllocaInst *createSlot(Function &F, Type *T, const Twine &Name) {

@@ -2,6 +2,10 @@
 #ifndef STILLPOINT_PASSES_SUPPORT_REFERENCES_H
 #define STILLPOINT_PASSES_SUPPORT_REFERENCES_H
 
+#include "emit/Handoff.h"
+
+#include "stillpoint/abi/Header.h"
+
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -9,8 +13,7 @@
 
 namespace stillpoint {
 
-inline constexpr unsigned ReferenceAddressSpace = 1;
-inline constexpr uint64_t WordBytes = 8;
+using contract::WordBytes;
 
 llvm::PointerType *referenceType(llvm::LLVMContext &Context);
 bool isReference(const llvm::Type *T);
@@ -56,7 +59,8 @@ llvm::Value *objectOf(llvm::Value *Pointer);
 /// True if \p Pointer is plainly into a stack frame or a global.
 bool isOutsideHeap(llvm::Value *Pointer);
 
-/// The first place where \p V, an argument or instruction, can be used.
+/// The first place where \p V, an argument or instruction, can be used. The
+/// result of an invoke must have been isolated.
 llvm::BasicBlock::iterator pointAfter(llvm::Value *V);
 /// The instruction before which the value of \p U must be ready.
 llvm::Instruction *pointOfUse(const llvm::Use &U);
@@ -67,8 +71,8 @@ void rebuildAtUses(
     llvm::function_ref<llvm::Value *(llvm::Use &, llvm::Instruction *)> Make);
 
 /// Brings the static allocas of \p F to its start, so that splitting the entry
-/// block leaves them static.
-void hoistStaticAllocas(llvm::Function &F);
+/// block leaves them static. True if any moved.
+bool hoistStaticAllocas(llvm::Function &F);
 
 /// A new static alloca.
 llvm::AllocaInst *createSlot(llvm::Function &F, llvm::Type *T,

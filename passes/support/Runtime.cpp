@@ -1,5 +1,6 @@
 #include "support/Runtime.h"
 #include "support/Marks.h"
+#include "support/References.h"
 #include "support/Settings.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -23,32 +24,14 @@ GlobalVariable *RuntimeBuilder::variable(StringRef Name, Type *T) {
   return G;
 }
 
-static Value *registerName(LLVMContext &Context, StringRef Name) {
-  return MetadataAsValue::get(
-      Context, MDNode::get(Context, MDString::get(Context, Name)));
-}
-
-Value *RuntimeBuilder::readRegister(StringRef Name) {
-  return CreateIntrinsic(Intrinsic::read_volatile_register, getInt64Ty(),
-                         registerName(Context, Name));
-}
-
-Value *RuntimeBuilder::stackPointer() {
-  return readRegister(module().getTargetTriple().isX86() ? "rsp" : "sp");
-}
-
 // A frame may resume on another thread after any call, and code generation
 // would keep an ordinary thread-local address over it. So each access goes
-// through a segment register or a volatile read of the thread pointer.
+// through the target's own way of finding the present thread.
 Value *RuntimeBuilder::threadAddress(ThreadField Field) {
-  constexpr unsigned GsAddressSpace = 256;
-  constexpr unsigned FsAddressSpace = 257;
-  constexpr uint64_t TebTlsBlocks = 0x58;
-  const Triple &Target = module().getTargetTriple();
   auto Bytes = static_cast<uint64_t>(Field);
 
   Value *Offset = nullptr;
-  if (Target.isOSWindows() ||
+  if (!target().HasStaticThreadOffsets ||
       Settings::of(module()).Runtime == RuntimePlace::OtherImage) {
     LoadInst *Load =
         CreateLoad(getInt64Ty(), variable("still_thread_offset", getInt64Ty()));
@@ -62,28 +45,14 @@ Value *RuntimeBuilder::threadAddress(ThreadField Field) {
     State->setThreadLocalMode(State->isDSOLocal()
                                   ? GlobalValue::LocalExecTLSModel
                                   : GlobalValue::InitialExecTLSModel);
-    if (Target.isX86() || Target.isOSDarwin())
+    if (target().FindsThreadAtEachAccess)
       return offset(State, Bytes);
     Offset = CreatePtrDiff(
         getInt8Ty(), State,
         CreateIntrinsic(getPtrTy(), Intrinsic::thread_pointer, {}));
   }
 
-  Offset = CreateAdd(Offset, getInt64(Bytes));
-  if (Target.isOSWindows()) {
-    Value *Blocks = CreateLoad(
-        getPtrTy(),
-        CreateIntToPtr(getInt64(TebTlsBlocks), getPtrTy(GsAddressSpace)),
-        /*isVolatile=*/true);
-    Value *Index =
-        CreateLoad(getInt32Ty(), variable("_tls_index", getInt32Ty()));
-    return CreatePtrAdd(
-        CreateLoad(getPtrTy(), CreateGEP(getPtrTy(), Blocks, Index)), Offset);
-  }
-  if (Target.isX86())
-    return CreateIntToPtr(Offset, getPtrTy(FsAddressSpace));
-  return CreateIntToPtr(CreateAdd(readRegister("tpidr_el0"), Offset),
-                        getPtrTy());
+  return target().ThreadAddress(*this, CreateAdd(Offset, getInt64(Bytes)));
 }
 
 LoadInst *RuntimeBuilder::loadThread(ThreadField Field, Type *T,
@@ -99,58 +68,53 @@ StoreInst *RuntimeBuilder::storeThread(ThreadField Field, Value *V) {
   return CreateStore(V, threadAddress(Field));
 }
 
-FunctionType *RuntimeBuilder::typeFor(ArrayRef<Value *> Arguments) {
-  return FunctionType::get(
-      getVoidTy(),
-      map_to_vector(Arguments, [](Value *V) { return V->getType(); }), false);
-}
-
-Function *RuntimeBuilder::declare(StringRef Name, FunctionType *Type) {
-  auto *F =
-      cast<Function>(module().getOrInsertFunction(Name, Type).getCallee());
+FunctionCallee RuntimeBuilder::declare(RuntimeFunction Which) {
+  const RuntimeFunctionInfo &Info = RuntimeFunctionInfo::of(Which);
+  FunctionCallee Callee =
+      module().getOrInsertFunction(Info.Name, Info.Type.type(Context));
+  auto *F = dyn_cast<Function>(Callee.getCallee());
+  if (!F || !Info.has(RuntimeFunctionInfo::Inserted))
+    return Callee;
   if (holdsRuntime(module()))
     F->setDSOLocal(true);
-  return F;
+  if (Info.has(RuntimeFunctionInfo::Leaf)) {
+    F->addFnAttr(attribute::Leaf);
+    F->setDoesNotThrow();
+  }
+  if (Info.has(RuntimeFunctionInfo::Stub)) {
+    F->setCallingConv(CallingConv::PreserveMost);
+    // The dynamic linker's resolver would not keep the registers.
+    if (!F->isDSOLocal())
+      F->addFnAttr(Attribute::NonLazyBind);
+  }
+  return Callee;
 }
 
-CallInst *RuntimeBuilder::callLeaf(StringRef Name,
-                                   ArrayRef<Value *> Arguments) {
-  Function *F = declare(Name, typeFor(Arguments));
-  F->addFnAttr(attribute::Leaf);
-  F->setDoesNotThrow();
-  return CreateCall(typeFor(Arguments), F, Arguments);
+CallInst *RuntimeBuilder::call(RuntimeFunction Which,
+                               ArrayRef<Value *> Arguments) {
+  FunctionCallee Callee = declare(Which);
+  SmallVector<Value *> Converted;
+  for (auto [Argument, T] :
+       zip_equal(Arguments, Callee.getFunctionType()->params()))
+    Converted.push_back(CreateCast(
+        CastInst::getCastOpcode(Argument, false, T, false), Argument, T));
+  return CreateCall(Callee, Converted);
 }
 
-CallInst *RuntimeBuilder::callDescribed(StringRef Name,
-                                        ArrayRef<Value *> Arguments) {
-  CallInst *Call = CreateCall(declare(Name, typeFor(Arguments)), Arguments);
-  Call->addFnAttr(Attribute::get(Context, attribute::Leaf));
-  return Call;
-}
-
-Function *RuntimeBuilder::declareStub(StringRef Name, FunctionType *Type) {
-  Function *F = declare(Name, Type);
-  F->setCallingConv(CallingConv::PreserveMost);
-  // The dynamic linker's resolver would not keep the registers.
-  if (!F->isDSOLocal())
-    F->addFnAttr(Attribute::NonLazyBind);
-  return F;
-}
-
-CallInst *RuntimeBuilder::callLeafStub(StringRef Name,
+CallInst *RuntimeBuilder::callDirectly(RuntimeFunction Which,
                                        ArrayRef<Value *> Arguments) {
-  declareStub(Name, typeFor(Arguments));
-  CallInst *Call = callLeaf(Name, Arguments);
-  Call->setCallingConv(CallingConv::PreserveMost);
-  return Call;
-}
-
-CallInst *RuntimeBuilder::callSafepointStub(StringRef Name,
-                                            ArrayRef<Value *> Arguments) {
-  Function *F = declareStub(Name, typeFor(Arguments));
-  F->addFnAttr(attribute::Managed);
-  CallInst *Call = CreateCall(F, Arguments);
-  Call->setCallingConv(CallingConv::PreserveAll);
+  const RuntimeFunctionInfo &Info = RuntimeFunctionInfo::of(Which);
+  assert(Info.has(RuntimeFunctionInfo::Inserted) && "it needs a transition");
+  const bool IsLeaf = Info.has(RuntimeFunctionInfo::Leaf);
+  CallInst *Call = call(Which, Arguments);
+  if (Info.has(RuntimeFunctionInfo::Stub))
+    Call->setCallingConv(IsLeaf ? CallingConv::PreserveMost
+                                : CallingConv::PreserveAll);
+  // Any other stub is a safepoint. Any other function only needs a descriptor.
+  if (!IsLeaf)
+    Call->addFnAttr(Attribute::get(Context, Info.has(RuntimeFunctionInfo::Stub)
+                                                ? attribute::Managed
+                                                : attribute::Leaf));
   return Call;
 }
 
@@ -168,6 +132,11 @@ Instruction *RuntimeBuilder::beginIf(Value *Condition, const Twine &Name,
                                      MDNode *Weights) {
   DebugLoc Location = getCurrentDebugLocation();
   Instruction *Join = &*GetInsertPoint();
+  if (Join->getParent()->isEntryBlock()) {
+    while (isa<AllocaInst>(Join) && cast<AllocaInst>(Join)->isStaticAlloca())
+      Join = Join->getNextNode();
+    hoistStaticAllocas(*Join->getFunction());
+  }
   // Splitting off the part before keeps a run of splits in one block linear.
   BasicBlock *Tail = Join->getParent();
   Instruction *End = nullptr;

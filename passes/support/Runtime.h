@@ -2,6 +2,9 @@
 #ifndef STILLPOINT_PASSES_SUPPORT_RUNTIME_H
 #define STILLPOINT_PASSES_SUPPORT_RUNTIME_H
 
+#include "support/RuntimeFunctions.h"
+#include "target/TargetInfo.h"
+
 #include "stillpoint/contract.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -28,29 +31,28 @@ public:
 
   llvm::Module &module() const { return *GetInsertBlock()->getModule(); }
 
+  const TargetInfo &target() const { return TargetInfo::of(module()); }
+
   llvm::LoadInst *loadThread(ThreadField Field, llvm::Type *T,
                              const llvm::Twine &Name = "");
   llvm::StoreInst *storeThread(ThreadField Field, llvm::Value *V);
-  llvm::Value *stackPointer();
-  llvm::Value *readRegister(llvm::StringRef Name);
+  llvm::Value *stackPointer() {
+    return readRegister(*this, target().StackPointer);
+  }
   llvm::Value *offset(llvm::Value *Pointer, uint64_t Bytes) {
     return Bytes ? CreatePtrAdd(Pointer, getInt64(Bytes)) : Pointer;
   }
 
   /// One of the runtime's variables.
   llvm::GlobalVariable *variable(llvm::StringRef Name, llvm::Type *T);
-  /// Calls a function of the runtime, with no transition and no safepoint.
-  llvm::CallInst *callLeaf(llvm::StringRef Name,
-                           llvm::ArrayRef<llvm::Value *> Arguments);
-  /// Calls a function that is given this frame's descriptor.
-  llvm::CallInst *callDescribed(llvm::StringRef Name,
-                                llvm::ArrayRef<llvm::Value *> Arguments);
-  /// A stub keeps nearly every register.
-  llvm::Function *declareStub(llvm::StringRef Name, llvm::FunctionType *Type);
-  llvm::CallInst *callLeafStub(llvm::StringRef Name,
-                               llvm::ArrayRef<llvm::Value *> Arguments);
-  llvm::CallInst *callSafepointStub(llvm::StringRef Name,
-                                    llvm::ArrayRef<llvm::Value *> Arguments);
+  /// Declares \p Which as its row in the table says.
+  llvm::FunctionCallee declare(RuntimeFunction Which);
+  /// Calls \p Which as a program would. The result is lowered like any call.
+  llvm::CallInst *call(RuntimeFunction Which,
+                       llvm::ArrayRef<llvm::Value *> Arguments = {});
+  /// Calls a function that the contract is for, and that needs no transition.
+  llvm::CallInst *callDirectly(RuntimeFunction Which,
+                               llvm::ArrayRef<llvm::Value *> Arguments = {});
 
   /// Splits the block here and moves into a new one, run if \p Condition holds,
   /// which is rarely. Returns the instruction where the paths meet again.
@@ -63,8 +65,6 @@ private:
   llvm::Instruction *beginIf(llvm::Value *Condition, const llvm::Twine &Name,
                              llvm::MDNode *Weights);
   llvm::Value *threadAddress(ThreadField Field);
-  llvm::Function *declare(llvm::StringRef Name, llvm::FunctionType *Type);
-  llvm::FunctionType *typeFor(llvm::ArrayRef<llvm::Value *> Arguments);
 };
 
 } // namespace stillpoint

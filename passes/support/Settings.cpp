@@ -6,6 +6,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -15,17 +16,22 @@ static cl::opt<bool> StaticRuntime(
     "stillpoint-static-runtime",
     cl::desc("The code goes into an executable that holds the runtime"));
 
-static cl::opt<StillRootMode> RootMode(
-    "stillpoint-roots", cl::desc("How the collector finds roots"),
-    cl::init(STILL_ROOTS_STACKMAP),
-    cl::values(clEnumValN(STILL_ROOTS_STACKMAP, "stackmap", "A frametable"),
-               clEnumValN(STILL_ROOTS_STACKMAP_SPILL, "stackmap-spill",
-                          "The same, with no roots in registers"),
-               clEnumValN(STILL_ROOTS_SHADOW, "shadow", "A shadow stack"),
-               clEnumValN(STILL_ROOTS_GCROOT, "gcroot",
-                          "llvm.gcroot slots, with a map per function"),
-               clEnumValN(STILL_ROOTS_CONSERVATIVE, "conservative",
-                          "No maps, on the Boehm collector")));
+namespace {
+
+/// Gives an option a value for each root mode.
+struct RootModeNames {
+  template <typename Option> void apply(Option &Roots) const {
+    for (const contract::RootMode &Mode : contract::RootModes)
+      Roots.getParser().addLiteralOption(Mode.Name, Mode.Number,
+                                         Mode.Description);
+  }
+};
+
+} // namespace
+
+static cl::opt<StillRootMode>
+    RootMode("stillpoint-roots", cl::desc("How the collector finds roots"),
+             cl::init(contract::RootModes.front().Number), RootModeNames());
 
 static cl::opt<bool>
     TablesOnly("stillpoint-tables-only",
@@ -84,11 +90,34 @@ unsigned ValueEncoding::leastTag() const {
   return Kind == STILL_ENCODING_LOW_TAGS ? countr_zero(B) : 0;
 }
 
+/// Zero if there is no such flag, and the largest number if it is no number.
+static uint64_t numberFlag(const Module &M, StringRef Name) {
+  Metadata *Flag = M.getModuleFlag(Name);
+  if (!Flag)
+    return 0;
+  auto *Number = mdconst::dyn_extract<ConstantInt>(Flag);
+  return Number ? Number->getLimitedValue() : UINT64_MAX;
+}
+
 template <typename Enumeration>
-static void readFlag(const Module &M, StringRef Name, Enumeration &Value) {
-  if (auto *Flag =
-          mdconst::dyn_extract_or_null<ConstantInt>(M.getModuleFlag(Name)))
-    Value = static_cast<Enumeration>(Flag->getZExtValue());
+static std::optional<Enumeration>
+enumerationFlag(const Module &M, StringRef Name, Enumeration Last) {
+  const uint64_t Number = numberFlag(M, Name);
+  return Number <= to_underlying(Last)
+             ? std::optional(static_cast<Enumeration>(Number))
+             : std::nullopt;
+}
+
+static std::optional<RuntimePlace> runtimeFlag(const Module &M) {
+  return enumerationFlag(M, RuntimeFlag, RuntimePlace::OtherImage);
+}
+
+static std::optional<Collector> collectorFlag(const Module &M) {
+  return enumerationFlag(M, CollectorFlag, Collector::OCaml);
+}
+
+static const contract::RootMode *rootsFlag(const Module &M) {
+  return contract::findRootMode(numberFlag(M, RootsFlag));
 }
 
 /// A default is not recorded, so that a later tool may still choose.
@@ -108,10 +137,44 @@ Settings Settings::of(const Module &M) {
   Settings S;
   if (auto Encoding = ValueEncoding::parse(textFlag(M, EncodingFlag)))
     S.Encoding = *Encoding;
-  readFlag(M, RuntimeFlag, S.Runtime);
-  readFlag(M, RootsFlag, S.Roots);
-  readFlag(M, CollectorFlag, S.Heap);
+  // A module with an unknown value has been refused.
+  S.Runtime = runtimeFlag(M).value_or(S.Runtime);
+  S.Heap = collectorFlag(M).value_or(S.Heap);
+  if (const contract::RootMode *Mode = rootsFlag(M))
+    S.Roots = *Mode;
+  if (S.Heap == Collector::Ours &&
+      S.Roots.Finder == contract::RootFinder::Boehm)
+    S.Heap = Collector::Boehm;
   return S;
+}
+
+static std::string
+listRootModes(function_ref<bool(const contract::RootMode &)> IsWanted) {
+  SmallVector<std::string> Names;
+  for (const contract::RootMode &Mode :
+       make_filter_range(contract::RootModes, IsWanted))
+    Names.push_back(formatv("{0} ({1})", Mode.Name, unsigned{Mode.Number}));
+  return join(Names, ", ");
+}
+
+static void refuseUnknownFlags(Module &M) {
+  if (!rootsFlag(M))
+    refuse(M,
+           "the module flag " + RootsFlag +
+               " names no way of finding roots; the ways are " +
+               listRootModes([](const contract::RootMode &) { return true; }));
+  for (auto [Name, IsKnown] :
+       {std::pair(RuntimeFlag, runtimeFlag(M).has_value()),
+        std::pair(CollectorFlag, collectorFlag(M).has_value())})
+    if (!IsKnown)
+      refuse(
+          M,
+          "the module flag " + Name +
+              " has an unknown value; remove it, and use the plugin's options");
+}
+
+static bool usesStatepoints(const contract::RootMode &Mode) {
+  return Mode.Keeper == contract::RootKeeper::Statepoints;
 }
 
 void recordSettings(Module &M) {
@@ -123,6 +186,7 @@ void recordSettings(Module &M) {
     refuse(M, "unknown value encoding '" + Encoding +
                   "'; write plain, odd-immediates, low-tags=BITS:TAG+TAG or "
                   "nan-box=FIRST-LAST, and then ,starts if that holds");
+  refuseUnknownFlags(M);
   if (StaticRuntime)
     writeFlag(M, RuntimeFlag, RuntimePlace::SameExecutable);
   writeFlag(M, RootsFlag, RootMode.getValue());
@@ -130,14 +194,15 @@ void recordSettings(Module &M) {
   if (TablesOnly)
     writeFlag(M, CollectorFlag, Collector::Users);
   Settings Chosen = Settings::of(M);
-  TableOptions{.SpillsRoots = Chosen.Roots != STILL_ROOTS_STACKMAP ||
+  TableOptions{.SpillsRoots = !Chosen.Roots.UsesRegisters ||
                               Chosen.Heap == Collector::OCaml,
                .IsOCaml = Chosen.Heap == Collector::OCaml,
                .IsStandalone = Chosen.Runtime == RuntimePlace::OtherImage}
       .recordIn(M);
-  if (Chosen.isTablesOnly() && Chosen.Roots > STILL_ROOTS_STACKMAP_SPILL)
-    refuse(M, "tables for another collector need the stackmap or "
-              "stackmap-spill way of finding roots");
+  if (Chosen.isTablesOnly() && !usesStatepoints(Chosen.Roots))
+    refuse(M, "tables for another collector need one of these ways of finding "
+              "roots: " +
+                  listRootModes(usesStatepoints));
 }
 
 } // namespace stillpoint

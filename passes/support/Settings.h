@@ -3,7 +3,7 @@
 #ifndef STILLPOINT_PASSES_SUPPORT_SETTINGS_H
 #define STILLPOINT_PASSES_SUPPORT_SETTINGS_H
 
-#include "stillpoint/contract.h"
+#include "stillpoint/abi/RootMode.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -41,16 +41,23 @@ enum class Collector : uint8_t {
   /// The user's: the plugin finds roots and adds nothing else.
   Users,
   /// As Users, with the table in OCaml's format.
-  OCaml
+  OCaml,
+  /// Follows from the root mode, and is never in the module's flag.
+  Boehm
 };
 
 struct Settings {
   ValueEncoding Encoding;
   RuntimePlace Runtime = RuntimePlace::Anywhere;
-  StillRootMode Roots = STILL_ROOTS_STACKMAP;
+  contract::RootMode Roots = contract::RootModes.front();
   Collector Heap = Collector::Ours;
 
-  bool isTablesOnly() const { return Heap != Collector::Ours; }
+  bool isTablesOnly() const {
+    return Heap == Collector::Users || Heap == Collector::OCaml;
+  }
+  bool hasShadowStack() const {
+    return Roots.Finder == contract::RootFinder::ShadowStack;
+  }
 
   static Settings of(const llvm::Module &M);
 };

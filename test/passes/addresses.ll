@@ -2,7 +2,7 @@
 
 declare void @collect() gc "stillpoint"
 declare void @takes_bytes(ptr) gc "stillpoint"
-declare ptr @strchr(ptr, i32)
+declare ptr @strchr(ptr, i32) "gc-leaf-function"
 
 ; CHECK-LABEL: @recomputed(
 ; CHECK-NEXT: call void @collect()

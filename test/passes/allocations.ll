@@ -65,3 +65,15 @@ loop:
   call ptr addrspace(1) @still_alloc(i64 1, i64 0)
   br label %loop
 }
+
+; Code generation would take cubic time over a long run of ordinary stores.
+; CHECK-LABEL: @long_run(
+; CHECK: call void @llvm.memset{{.*}}, i8 0, i64 336, i1 true)
+; CHECK-NOT: @llvm.memset
+; CHECK: store volatile ptr addrspace(1) %first, ptr addrspace(1) %second
+define ptr addrspace(1) @long_run() gc "stillpoint" {
+  %first = call ptr addrspace(1) @still_alloc(i64 20, i64 0)
+  %second = call ptr addrspace(1) @still_alloc(i64 20, i64 0)
+  store ptr addrspace(1) %first, ptr addrspace(1) %second
+  ret ptr addrspace(1) %second
+}

@@ -5,8 +5,8 @@
 @global = global ptr addrspace(1) null
 
 ; CHECK-LABEL: @logged(
-; CHECK: [[VALUE:%.*]] = ptrtoint ptr addrspace(1) %v to i64
-; CHECK: @still_log_stub(i64 %{{.*}}, i64 [[VALUE]])
+; CHECK: [[VALUE:%.*]] = addrspacecast ptr addrspace(1) %v to ptr
+; CHECK: @still_log_stub(ptr %{{.*}}, ptr [[VALUE]])
 ; CHECK: store ptr addrspace(1) %v, ptr addrspace(1) %p
 ; CHECK: @still_log_stub
 ; CHECK: atomicrmw

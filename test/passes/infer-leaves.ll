@@ -1,4 +1,4 @@
-; RUN: %pass=stillpoint-infer-leaves | FileCheck %s
+; RUN: %pass=stillpoint-adopt,stillpoint-infer-leaves | FileCheck %s
 
 declare ptr addrspace(1) @still_alloc(i64, i64)
 declare double @sqrt(double)
@@ -28,7 +28,7 @@ define weak void @replaceable() gc "stillpoint" {
 ; CHECK-NEXT: call void @passes_on(){{$}}
 ; CHECK-NEXT: call void @replaceable(){{$}}
 ; CHECK-NEXT: call void @qsort(){{$}}
-; CHECK: [[LEAF]] = { "gc-leaf-function" }
+; CHECK: attributes [[LEAF]] = { "gc-leaf-function" }
 define void @caller() gc "stillpoint" {
   call void @quiet()
   call void @passes_on()

@@ -1,7 +1,7 @@
 // References that Clang moves as integers get their type back, on each target.
 // RUN: for target in x86_64-linux-gnu aarch64-linux-gnu x86_64-w64-windows-gnu; do \
 // RUN:   clang --target=$target -ffreestanding -I%include -O1 -Xclang -disable-llvm-passes -S -emit-llvm %s -o - | \
-// RUN:   %opt -passes=stillpoint-adopt,stillpoint-recover -S | FileCheck %s --implicit-check-not=ptrtoint --implicit-check-not=inttoptr || exit 1; done
+// RUN:   %opt -passes=stillpoint-c-markers,stillpoint-adopt,stillpoint-recover -S | FileCheck %s --implicit-check-not=ptrtoint --implicit-check-not=inttoptr || exit 1; done
 #include <stillpoint/gc.h>
 
 typedef struct {

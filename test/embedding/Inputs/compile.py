@@ -1,10 +1,13 @@
-"""compile.py LIBRARY INPUT OUTPUT: makes an object file through the C API."""
+"""compile.py LIBRARY INPUT OUTPUT [LEVEL]: makes an object through the C API.
+
+With a level for code generation, it first asks for roots in registers.
+"""
 
 import ctypes
 import sys
 from ctypes import byref, c_void_p
 
-path, source, output = sys.argv[1:]
+path, source, output, *level = sys.argv[1:]
 library = ctypes.CDLL(path)
 
 
@@ -23,7 +26,10 @@ call("LLVMCreateMemoryBufferWithContentsOfFile", source.encode(), byref(text), N
 call("LLVMParseIRInContext", call("LLVMContextCreate"), text, byref(module), None)
 call("LLVMGetTargetFromTriple", triple, byref(target), None)
 OPTIMISED, PIC, OBJECT = 2, 2, 1
-machine = call("LLVMCreateTargetMachine", target, triple, b"", b"", OPTIMISED, PIC, 0)
+if level:
+    call("still_keep_roots_in_registers")
+effort = int(level[0]) if level else OPTIMISED
+machine = call("LLVMCreateTargetMachine", target, triple, b"", b"", effort, PIC, 0)
 if error := call("still_compile_module", module, machine, 2):
     reason = ctypes.string_at(call("LLVMGetErrorMessage", error))
     sys.exit("refused: " + reason.decode())
