@@ -41,7 +41,9 @@ CallKind classifyCall(const CallBase &Call) {
       libraryRoleOf(&Call) == LibraryRole::LongJump ||
       Call.getFunction()->hasFnAttribute(attribute::Leaf))
     return CallKind::Leaf;
-  if (Call.hasFnAttr(attribute::Cooperative))
+  // The runtime looks after references itself, whatever its declaration says.
+  const RuntimeFunctionInfo *Runtime = RuntimeFunctionInfo::calledBy(&Call);
+  if (Call.hasFnAttr(attribute::Cooperative) && !Runtime)
     return CallKind::Cooperative;
   if (Call.hasFnAttr(attribute::Managed) ||
       Call.getCallingConv() == CallingConv::Tail)
@@ -56,7 +58,6 @@ CallKind classifyCall(const CallBase &Call) {
                : CallKind::Managed;
   if (Callee->isStrongDefinitionForLinker())
     return CallKind::Native;
-  const RuntimeFunctionInfo *Runtime = RuntimeFunctionInfo::calledBy(&Call);
   if (!Runtime)
     return CallKind::Unknown;
   return Runtime->has(RuntimeFunctionInfo::Leaf) ? CallKind::Leaf

@@ -4,6 +4,7 @@
 #include "walker/CodeMap.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <span>
 #include <string>

@@ -244,6 +244,17 @@ Leaves Emitter::fromC(llvm::Value *Value, Ty *T) {
   return {Value->getType() == Word ? twice(Value) : Value};
 }
 
+static void describeExternal(llvm::Function &Declaration,
+                             const syntax::Item &External) {
+  if (External.NoAlloc) {
+    Declaration.addFnAttr("gc-leaf-function");
+    Declaration.setDoesNotThrow();
+  } else if (Declaration.getReturnType()->isPointerTy()) {
+    // Ordinary native code could not keep its result up to date.
+    Declaration.addFnAttr("stillpoint-cooperative");
+  }
+}
+
 Leaves Emitter::callC(const Term &T) {
   const syntax::Item &External = *T.External;
   Leaves Args;
@@ -255,14 +266,12 @@ Leaves Emitter::callC(const Term &T) {
   llvm::FunctionCallee Callee =
       runtime((External.Symbol + (IsIntrinsic ? ".f64" : "")).str(),
               cType(T.Type, T.Loc), Params);
-  if (!IsIntrinsic && !External.NoAlloc)
-    return fromC(callOrInvoke(Callee, Args), T.Type);
-  if (auto *Declaration = llvm::dyn_cast<llvm::Function>(Callee.getCallee());
-      Declaration && !IsIntrinsic) {
-    Declaration->addFnAttr("gc-leaf-function");
-    Declaration->setDoesNotThrow();
-  }
-  return fromC(B.CreateCall(Callee, Args), T.Type);
+  auto *Declaration = llvm::dyn_cast<llvm::Function>(Callee.getCallee());
+  if (Declaration && !IsIntrinsic)
+    describeExternal(*Declaration, External);
+  return fromC(IsIntrinsic || External.NoAlloc ? B.CreateCall(Callee, Args)
+                                               : callOrInvoke(Callee, Args),
+               T.Type);
 }
 
 /// The plugin notices when native code calls a managed function, so this only

@@ -14,10 +14,9 @@ static size_t copyAsCString(std::string_view From, char *To, size_t Size) {
   return Length;
 }
 
-/// Returns the exception of a step, or else leaves any error in \p Message. The
-/// name makes this a call of the runtime, so that it may return a reference.
-extern "C" StillRef still_ml_run(StillAction First, StillRef Environment,
-                                 Text *Message) {
+/// Returns the exception of a step, or else leaves any error in \p Message.
+extern "C" StillRef ml_cnc_run(StillAction First, StillRef Environment,
+                               Text *Message) {
   StillFailure Failure;
   still_try_run(First, Environment, &Failure);
   copyAsCString(Failure.message, Message->data(), Message->Length);

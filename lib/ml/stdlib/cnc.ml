@@ -13,7 +13,7 @@ external _unbox : Reference.t -> 'a ref = "%of_reference"
 
 (* Runs *)
 
-external _run : int -> (unit -> unit) ref -> bytes -> Reference.t = "still_ml_run"
+external _run : int -> (unit -> unit) ref -> bytes -> Reference.t = "ml_cnc_run"
 external _still_raise : Reference.t -> unit = "still_raise"
 external _still_in_step : unit -> int = "still_in_step" [@@noalloc]
 external _set_scheduler : string -> int -> bool = "ml_cnc_set_scheduler"
