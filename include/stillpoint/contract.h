@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-enum { STILL_CONTRACT_VERSION = 1 };
+enum { STILL_CONTRACT_VERSION = 2 };
 
 /* Objects ------------------------------------------------------------------
  *
@@ -22,7 +22,7 @@ enum { STILL_CONTRACT_VERSION = 1 };
  *
  *   bits    PREFIX             MASK               LAYOUT
  *   0-1     form               form               form
- *   2       zero               zero               zero
+ *   2       the runtime's; zero in a new object
  *   3-15    words              words              address of a StillLayout,
  *   16-47   reference count    reference mask       bits 3-47
  *   48-51   the runtime's; zero in a new object
@@ -56,7 +56,13 @@ enum {
 
 enum StillLayoutFlags {
   /* Field 0 is at a multiple of 16. */
-  STILL_LAYOUT_ALIGN_16 = 1
+  STILL_LAYOUT_ALIGN_16 = 1,
+  /* The words that `refs` lists are ambiguous. Each may hold any bits, and
+   * keeps what they may point into alive and exposed. */
+  STILL_LAYOUT_AMBIGUOUS = 2,
+  /* The layout of a case or of the element has this flag or the last. An object
+   * whose layout has either is exposed when it is made. */
+  STILL_LAYOUT_HOLDS_AMBIGUOUS = 4
 };
 
 struct StillLayout;
@@ -121,7 +127,10 @@ enum StillRootMode {
 #include <stillpoint/abi/RootModes.def>
 };
 
-/* In StillModule's `roots`: some frame of the module has ambiguous words. */
+/* In StillModule's `roots`: some frame of the module may hold an address that
+ * its table does not list. From then on, as from the first exposure, loan, card
+ * or still_add_roots, every unlisted word of every managed frame is ambiguous.
+ */
 enum { STILL_MODULE_AMBIGUOUS = 1 << 16 };
 
 /* One per function with a descriptor. Each offset is from its own address. */
@@ -130,7 +139,8 @@ typedef struct StillIndexEntry {
   int32_t record;
 } StillIndexEntry;
 
-/* `count` values of `layout` in a global. The same global may be listed twice.
+/* `count` values of `layout` in a global, or `count` ambiguous words if that is
+ * null. The same global may be listed twice.
  * A thread-local one has `locate`, which returns the caller's copy. */
 typedef struct StillGlobal {
   void *address;
@@ -207,36 +217,83 @@ typedef struct StillThread {
  * the image's thread-locals, for code that the linker cannot tell. */
 extern intptr_t still_thread_offset;
 
-/* The write barrier ----------------------------------------------------------
+/* Exposure and the write barrier ---------------------------------------------
  *
- * Before the reference `value` is stored at `slot`:
+ * Nothing moves between pauses. So by the next pause, each copy of an address
+ * that no layout or table describes must be findable, or its object exposed.
+ * Nothing here is a safepoint, and none may lie between it and its store.
  *
- *   offset = slot - still_heap.base;
- *   if (offset < still_heap.size &&
- *       !(still_heap.logged[offset / 512] >> (offset / 8 % 64) & 1))
- *     still_log_stub(slot, value);
+ * A word w "is in the heap" if w - still_heap.base < still_heap.size, with its
+ * top 16 bits cleared first under STILL_ENCODING_NAN_BOX. bit(map, w) is
+ * map[offset / 512] >> (offset / 8 % 64) & 1, where offset is that difference.
  *
- * The bits of young objects are set. The three words are written before any
- * managed code runs; the bits are read relaxed. A store needs no barrier when
- * no safepoint lies between it and its object's inline allocation. */
+ * To expose a word w that is in the heap, which may be any number:
+ *
+ *   if (!bit(still_heap.exposed, w)) still_expose_stub(w);
+ *
+ * Its object never moves again, and still dies when nothing reaches it. What
+ * that object refers to does not move while it does so.
+ *
+ * Before a store of `value` at a `slot` that is in the heap:
+ *
+ *   if (!bit(still_heap.logged, slot)) still_log_stub(slot, value);
+ *
+ * That is for a reference. For an untyped word that is in the heap, and for any
+ * piece of a word, the call is still_log_word_stub(slot). The bits of young
+ * objects are set. A store needs no barrier if its value is no heap address, or
+ * if no safepoint lies between it and its object's inline allocation.
+ *
+ * Before a store of a word that is in the heap at a `slot` that is not:
+ *
+ *   card = slot >> STILL_CARD_SHIFT;
+ *   if (still_heap.cards[card % STILL_RECENT_CARDS] != card)
+ *     still_card_stub(slot);
+ *
+ * The words of that card are then ambiguous, but for those that are precise
+ * roots. A store to the storing function's own frame, or directly to a global
+ * that its module lists, needs no barrier.
+ *
+ * StillHeap's words are written before any managed code runs. What they point
+ * to is read relaxed. */
+
+enum { STILL_CARD_SHIFT = 9, STILL_RECENT_CARDS = 4096 };
 
 typedef struct StillHeap {
   uintptr_t base;
   uintptr_t size;
   const uint64_t *logged;
+  const uint64_t *exposed;
+  const uintptr_t *cards;
 } StillHeap;
 
 extern StillHeap still_heap;
 
-/* The barrier for a write of any bytes at any address. Never a safepoint. */
+/* The barrier for a write of any bytes into the heap, before or after it. It
+ * ignores any other address. */
 void still_log_range(void *address, uint64_t bytes);
 
-/* memmove and memset with that barrier. A long write leaves the next pause far
- * less to do this way, so they do any that may exceed STILL_LONG_WRITE_BYTES.
- * Never safepoints. */
+/* Follows a write of any bytes at any address, and looks at what was written.
+ * Outside the heap it does nothing until frames have become ambiguous, so the
+ * source must be memory in which no layout or table describes references. */
+void still_note_range(void *address, uint64_t bytes);
+
+/* memmove with the barrier, from any source to any address. A long write leaves
+ * the next pause far less to do this way, so it does any that may exceed
+ * STILL_LONG_WRITE_BYTES. */
 enum { STILL_LONG_WRITE_BYTES = 32768 };
 void still_move_range(void *to, const void *from, uint64_t bytes);
 void still_fill_range(void *to, int byte, uint64_t bytes);
+
+/* Follows a leaf call that may have written references through `pointer`. */
+void still_after_write(void *pointer);
+
+/* These forget the heap addresses in a block that is about to be freed. The
+ * first is only for malloc's blocks. */
+void still_before_free(void *block);
+void still_before_delete(void *block, uint64_t bytes);
+
+/* realloc, which carries a block's cards with it. */
+void *still_realloc(void *block, uint64_t bytes);
 
 /* Stubs ----------------------------------------------------------------------
  *
@@ -249,6 +306,9 @@ void still_fill_range(void *to, int byte, uint64_t bytes);
 void still_refill_stub(uint64_t bytes);
 void still_poll_stub(void);
 void still_log_stub(void *slot, void *value);
+void still_log_word_stub(void *slot);
+void still_card_stub(void *slot);
+void still_expose_stub(uint64_t address);
 
 /* Continues at the handler of the nearest call site that has one. */
 void still_raise_stub(void *exception);
@@ -270,9 +330,15 @@ enum StillCallKind {
 };
 
 /* In the thunk's frame, followed by `pin_count` words in the program's
- * encoding or plain addresses. What they point into stays alive and still. */
+ * encoding or plain addresses. What they point into stays alive and still.
+ * Bit i of a mask is for pin i, and bit 31 for the later pins too. Both masks
+ * are zero unless the call is STILL_CALL_NATIVE. */
 typedef struct StillTransition {
   void *runtime[7];
+  /* Native code may keep or hash these, which are therefore exposed. */
+  uint32_t kept_mask;
+  /* It may write or permute references through these, with no barrier. */
+  uint32_t written_mask;
   uint64_t pin_count;
 } StillTransition;
 
@@ -293,8 +359,8 @@ typedef struct StillEntry {
 void still_enter_managed(StillEntry *entry);
 void still_leave_managed(StillEntry *entry);
 
-/* Precedes still_leave_managed for each reference in the result. Not a
- * safepoint. */
+/* Precedes still_leave_managed for each reference in the result, and exposes it
+ * if the caller is native. Not a safepoint. */
 void still_keep_result(StillEntry *entry, void *reference);
 
 /* The 8 bytes before a managed function whose address may be taken. If that

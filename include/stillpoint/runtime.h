@@ -38,6 +38,12 @@ STILL_LEAF uint64_t still_ref_count(StillRef object);
 StillRef still_alloc_fixed(const StillLayout *layout, uint64_t tag,
                            uint64_t count);
 
+/* A new object of `bytes` with no layout, all zero and aligned to 16. It never
+ * moves, and any of its words may keep another object alive and in place.
+ * Native code may write it with no barrier, so every collection reads all of
+ * it. */
+StillRef still_alloc_untyped(uint64_t bytes);
+
 /* A new object like the one that starts at `object`, with as much of its
  * contents as fits and the rest zero. `count` is the new number of elements of
  * a tail. For still_alloc's objects it is the new `refs` if there is no raw
@@ -50,6 +56,10 @@ STILL_LEAF uint64_t still_size(StillRef object);
 /* Stands in for the address of the object that starts at `object`: it never
  * changes, and is the same for two objects only by chance. */
 STILL_LEAF uint64_t still_identity_hash(StillRef object);
+
+/* Keeps the object that `reference` points into alive up to this call, so that
+ * its finalizer cannot run while what it owns is still in use. */
+STILL_LEAF void still_keep_alive(StillRef reference);
 
 /* Keeps the object that `reference` points into alive and in place, and returns
  * `reference` as a plain pointer. Pins nest. */
@@ -120,6 +130,7 @@ typedef struct StillStats {
   uint64_t pause_p999_ns;
   uint64_t pause_max_ns;
   uint64_t background_ns; /* Collecting while the program ran. */
+  uint64_t exposed_bytes; /* Promoted in place, since they were exposed. */
 } StillStats;
 
 void still_get_stats(StillStats *stats);

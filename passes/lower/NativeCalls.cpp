@@ -136,6 +136,8 @@ private:
         ArrayType::get(B.getInt64Ty(),
                        (sizeof(StillTransition) / WordBytes) + Pins.size()),
         "transition");
+    B.CreateStore(B.getInt64(0),
+                  B.offset(Transition, offsetof(StillTransition, kept_mask)));
     B.CreateStore(B.getInt64(Pins.size()),
                   B.offset(Transition, offsetof(StillTransition, pin_count)));
     for (auto [Index, Pin] : enumerate(Pins))

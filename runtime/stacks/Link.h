@@ -64,6 +64,8 @@ struct ThunkExit : Link {
   uintptr_t ReturnAddress;
   uintptr_t FramePointer;
   uintptr_t Unused[2];
+  uint32_t KeptMask;
+  uint32_t WrittenMask;
   uint64_t PinCount;
 };
 static_assert(sizeof(ThunkExit) == sizeof(StillTransition));
