@@ -1,7 +1,9 @@
 // Every way to make an object, but for the bump that compiled code inlines.
 #include "api/OutOfMemory.h"
+#include "barrier/Barrier.h"
 #include "collector/Collector.h"
 #include "exceptions/Backtrace.h"
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
 
 #include <stillpoint/handles.h>
@@ -23,6 +25,12 @@ struct Shape {
     if (const auto Bytes = contract::checkedFieldBytes(Layout, Count);
         Bytes && *Bytes <= MaxBytes)
       Words = HeaderWords + wordsFor(*Bytes);
+  }
+
+  static Shape untyped(uint64_t Tag, uint64_t Bytes) {
+    Shape Made(Tag, 0, Bytes);
+    Made.Bits = Header::masked(Tag, 0, Made.Bits.words()).with(Header::Special);
+    return Made;
   }
 
   uint64_t bytes() const {
@@ -71,8 +79,8 @@ struct Shape {
 
 enum class Placement : uint8_t { Movable, Fixed };
 
-[[gnu::always_inline]] inline Object
-allocate(const Shape &Wanted, Placement Where = Placement::Movable) {
+[[gnu::always_inline]] inline Object place(const Shape &Wanted,
+                                           Placement Where) {
   Thread &Self = Thread::current();
   Self.safepoint();
   if (Wanted.Words > MaxSmallWords) [[unlikely]]
@@ -93,11 +101,24 @@ allocate(const Shape &Wanted, Placement Where = Placement::Movable) {
                               : Object::headedAt(Room));
 }
 
+[[gnu::always_inline]] inline Object
+allocate(const Shape &Wanted, Placement Where = Placement::Movable) {
+  const Object Obj = place(Wanted, Where);
+  if (hasAmbiguousWords(Wanted.Bits)) [[unlikely]] {
+    expose(Obj.start());
+    if (Wanted.Bits.isUntyped())
+      logUntracked(Obj);
+  }
+  return Obj;
+}
+
 /// The shape of a copy of \p Obj for still_resize.
 Shape resizedShape(Object Obj, uint64_t Count) {
   const Header H = Obj.header();
   if (H.hasLayout())
     return {H.layout(), H.tag(), Count};
+  if (H.isUntyped())
+    return Shape::untyped(H.tag(), Count);
   const bool IsMask = H.form() == STILL_FORM_MASK;
   const uint64_t Refs = IsMask ? std::popcount(H.refs()) : H.refs();
   if (IsMask && H.refs() != (Word{1} << Refs) - 1)
@@ -116,12 +137,14 @@ void stillpoint::refillMutator(Thread &Self, uint64_t Bytes) {
                  : Settings.Nursery != 0 ? Settings.Nursery
                                          : BlockBytes;
   Grant = std::clamp<size_t>(Grant, Bytes, BlockBytes);
+  if (Grant == BlockBytes && Allocator::moveToNextHole(Self, Bytes))
+    return;
   Collector &C = theCollector();
   C.payFor(Self, Grant);
   insistOn(Bytes, [&](Heap::Taker Who) {
     // A handler gets no more than it asks for, which the program could inherit.
     return C.allocator().extendBuffer(
-        Self, Who == Heap::Taker::Handler ? Bytes : Grant, Who);
+        Self, Bytes, Who == Heap::Taker::Handler ? Bytes : Grant, Who);
   });
 }
 
@@ -147,6 +170,11 @@ StillRef still_alloc_fixed(const StillLayout *Layout, uint64_t Tag,
       allocate({*Layout, Tag, Count}, Placement::Fixed).pointer());
 }
 
+StillRef still_alloc_untyped(uint64_t Bytes) {
+  RuntimeScope Running;
+  return Running.result(allocate(Shape::untyped(0, Bytes)).pointer());
+}
+
 StillRef still_resize(StillRef Start, uint64_t Count) {
   RuntimeScope Running;
   const Shape Wanted = resizedShape(Object::startingAt(Start), Count);
@@ -169,7 +197,7 @@ StillRef still_ephemeron(StillRef Key, StillRef Kept) {
   Persistent<void> HeldKey(Key);
   Persistent<void> HeldValue(Kept);
   const Object Ephemeron = allocate({0, 0, 2 * WordBytes});
-  Ephemeron.setHeader(Ephemeron.header().with(Header::Ephemeron));
+  Ephemeron.setHeader(Ephemeron.header().with(Header::Special));
   keyOf(Ephemeron).store(Value::of(HeldKey.get()));
   valueOf(Ephemeron).store(Value::of(HeldValue.get()));
   return Running.result(Ephemeron.pointer());

@@ -1,5 +1,4 @@
 // The parts of <stillpoint/runtime.h> that allocate nothing.
-#include "barrier/Barrier.h"
 #include "collector/Collector.h"
 #include "heap/Lookup.h"
 
@@ -8,14 +7,13 @@ using namespace stillpoint::gc;
 
 namespace {
 
-/// Reads a field of an ephemeron, whose key the present marking must then keep.
+/// Reads a field of an ephemeron. If the program holds on to it, a pause will
+/// find it among the roots or in a log.
 StillRef readEphemeron(StillRef Start, Slot (*FieldOf)(Object)) {
   RuntimeScope Running;
   const Object Ephemeron = Object::startingAt(Start);
   if (awaitsClearing(Ephemeron))
     return nullptr;
-  if (isMarking())
-    keepInSnapshot(keyOf(Ephemeron).load());
   return Running.result(FieldOf(Ephemeron).load().pointer());
 }
 
@@ -46,6 +44,8 @@ uint64_t still_identity_hash(StillRef Start) {
     Obj.addFlag(Header::Hashed);
   return hashOfPlace(Obj);
 }
+
+void still_keep_alive(StillRef /*Reference*/) {}
 
 void still_collect() {
   RuntimeScope Running;

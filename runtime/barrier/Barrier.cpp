@@ -1,22 +1,21 @@
 // The write barrier's slow paths.
 //
-// The first store to an old word after each pause is logged. That one log gives
-// a minor collection its roots, marking the values of its snapshot, and
-// evacuation the new references into sparse blocks.
+// The first store of an address to an old word after each pause is logged. The
+// pause reads what the word then holds. That one log gives a minor collection
+// its roots, marking the references that it may have missed, and evacuation the
+// new references into sparse blocks. What the word held before never matters.
 //
-// A thread reads the old value before it releases the Logged bit, and others
-// skip the log only after seeing that bit, so the value from before all their
-// stores is always recorded. On Arm their store cannot pass that test, on which
-// it depends. The bit is set with no read-modify-write: a bit that is lost only
-// has its word logged twice.
+// Only a pause reads a log, so the Logged bits need no ordering. They are set
+// with no read-modify-write: a bit that is lost only has its word logged twice,
+// or has a young word logged, which the pause passes over.
 //
-// A word that is given no young or candidate object need not be logged; that
+// A word that is given nothing of concern to a pause need not be logged; that
 // only spares its next store the slow path. So a log that is filling up leaves
-// most of those out, and takes just the overwritten value if marking has yet to
-// see it.
+// most of those out.
 #include "barrier/Barrier.h"
 
 #include "barrier/Mutator.h"
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
 
 #include <stillpoint/native.h>
@@ -43,40 +42,25 @@ template <typename T> void appendToLog(std::vector<T> &List, T Entry) {
     os::ErrorGuard Errors;
     List.reserve(std::max<size_t>(2 * List.size(), 64));
   }
-  List.push_back(std::move(Entry));
+  List.push_back(Entry);
 }
 
-void setLogged(size_t Bit, uint64_t Mask) {
+/// Returns whether any of the bits was clear.
+bool setLogged(size_t Bit, uint64_t Mask) {
   uint64_t *Cell = theHeap().Logged.cell(Bit);
-  __atomic_store_n(Cell, loadRelaxed(Cell) | Mask, __ATOMIC_RELEASE);
+  const uint64_t Before = loadRelaxed(Cell);
+  if ((Mask & ~Before) == 0)
+    return false;
+  storeRelaxed(Cell, Before | Mask);
+  return true;
 }
 
-void logWords(SlotRange Range) {
-  const Heap &H = theHeap();
+bool setLogged(SlotRange Range) {
   bool IsNew = false;
   Bitmap::forEachCell(
-      bitOf(Range.Begin), bitOf(Range.End), [&](size_t Bit, uint64_t Mask) {
-        if ((Mask & ~loadRelaxed(H.Untyped.cell(Bit))) == 0)
-          return;
-        IsNew = true;
-        if (isMarking())
-          for (uint64_t Left = Mask & ~loadRelaxed(H.Logged.cell(Bit));
-               Left != 0; Left &= Left - 1)
-            if (Word Bits = loadRacing(wordOfBit(Bit + std::countr_zero(Left))))
-              keepInSnapshot(Value(Bits));
-        setLogged(Bit, Mask);
-        // The marker must see this before it sees any of the new bytes.
-        __atomic_fetch_or(H.Untyped.cell(Bit), Mask, __ATOMIC_SEQ_CST);
-      });
-  if (!IsNew)
-    return;
-  Mutator &Self = Mutator::current();
-  WriteLog &Log = Self.Log;
-  if (!Log.Ranges.empty() && Log.Ranges.back().End == Range.Begin)
-    Log.Ranges.back().End = Range.End;
-  else
-    appendToLog(Log.Ranges, Range);
-  addWeight(Self, 1 + (Range.size() / RangeWordsPerSlot));
+      bitOf(Range.Begin), bitOf(Range.End),
+      [&](size_t Bit, uint64_t Mask) { IsNew |= setLogged(Bit, Mask); });
+  return IsNew;
 }
 
 /// Logs ahead of a loop that is filling a large object.
@@ -93,49 +77,52 @@ void logWords(SlotRange Range) {
 [[gnu::noinline]] void logSlot(Mutator &Self, Slot Target, bool IsInRun) {
   if (IsInRun && logRun(Self, Target)) [[unlikely]]
     return;
-  if (isMarking())
-    keepInSnapshot(Target.loadRacing());
   setLogged(bitOf(Target), Bitmap::maskOf(bitOf(Target)));
   appendToLog(Self.Log.Slots, Target);
   addWeight(Self, 1);
 }
 
-/// Apart, so that a young or foreign range saves no registers for it.
-[[gnu::noinline]] void logOldRange(void *Address, size_t Bytes,
-                                   BlockKind Kind) {
-  if (Bytes == 0 || (Kind == BlockKind::Large &&
-                     !mayHoldReferences(largeObjectAround(Address).header())))
-    return;
-  RuntimeScope Running;
-  logWords({Slot(owningWord(addressOf(Address) + 1)),
-            Slot(owningWord(addressOf(Address) + Bytes)) + 1});
+/// Spares the barrier all later stores to the part of \p Obj, which can hold no
+/// address, that lies in the block of \p Target.
+void quieten(Object Obj, Slot Target) {
+  const Heap &H = theHeap();
+  const BlockIndex Index = H.indexOf(Target);
+  H.block(Index).HasQuietWords.store(true, std::memory_order_relaxed);
+  const SlotRange Fields = fieldsOf(Obj);
+  setLogged({std::max(Fields.Begin, Slot(H.start(Index))),
+             std::min(Fields.End, Slot(H.end(Index)))});
 }
 
 } // namespace
 
-[[gnu::noinline]] void keepInSnapshot(Value Held) {
-  STILL_ASSERT(isMarking(), "there is a snapshot only while marking lasts");
-  const Heap &H = theHeap();
-  const Word Address = H.Values.address(Held);
-  // A mark is never cleared while marking lasts.
-  if (!isOld(H.kinds().ofReferent(Address)) ||
-      H.Marks.test(bitOf(owningWord(Address))))
+void addToLogWeight(size_t Weight) { addWeight(Mutator::current(), Weight); }
+
+void logWords(SlotRange Range) {
+  if (!setLogged(Range))
     return;
   Mutator &Self = Mutator::current();
-  std::vector<MarkPacket> &Packets = Self.Log.Snapshot;
-  if (Packets.empty() || Packets.back().size() == MarkPacketItems)
-    appendToLog(Packets, {});
-  appendToLog(Packets.back(),
-              MarkItem(owningWord(Address), MarkItem::Unchecked));
-  addWeight(Self, 1);
+  WriteLog &Log = Self.Log;
+  if (!Log.Ranges.empty() && Log.Ranges.back().End == Range.Begin)
+    Log.Ranges.back().End = Range.End;
+  else
+    appendToLog(Log.Ranges, Range);
+  addWeight(Self, 1 + (Range.size() / RangeWordsPerSlot));
 }
 
-void addToLogWeight(size_t Weight) { addWeight(Mutator::current(), Weight); }
+void logUntracked(Object Obj) {
+  Mutator &Self = Mutator::current();
+  if (!Self.Log.Untracked.empty() && Self.Log.Untracked.back() == Obj)
+    return;
+  appendToLog(Self.Log.Untracked, Obj);
+  addWeight(Self, 1);
+}
 
 void WriteLog::append(const WriteLog &Other) {
   Slots.insert(Slots.end(), Other.Slots.begin(), Other.Slots.end());
   Ranges.insert(Ranges.end(), Other.Ranges.begin(), Other.Ranges.end());
-  Snapshot.insert(Snapshot.end(), Other.Snapshot.begin(), Other.Snapshot.end());
+  Untracked.insert(Untracked.end(), Other.Untracked.begin(),
+                   Other.Untracked.end());
+  HasLoans |= Other.HasLoans;
   Weight += Other.Weight;
 }
 
@@ -150,48 +137,61 @@ void WriteLog::restoreLostBits() const {
 
 void WriteLog::clear() {
   STILL_ASSERT_STOPPED();
-  const Heap &H = theHeap();
+  const Bitmap &Logged = theHeap().Logged;
   // Every log is cleared in the same pause, so whole cells can be.
   for (Slot Target : Slots)
-    *H.Logged.cell(bitOf(Target)) = 0;
+    *Logged.cell(bitOf(Target)) = 0;
   for (SlotRange Range : Ranges)
-    Bitmap::forEachCell(bitOf(Range.Begin), bitOf(Range.End),
-                        [&](size_t Bit, uint64_t /*Mask*/) {
-                          *H.Logged.cell(Bit) = *H.Untyped.cell(Bit) = 0;
-                        });
+    Bitmap::forEachCell(
+        bitOf(Range.Begin), bitOf(Range.End),
+        [&](size_t Bit, uint64_t /*Mask*/) { *Logged.cell(Bit) = 0; });
   Slots.clear();
   Ranges.clear();
-  Snapshot.clear();
+  Untracked.clear();
+  HasLoans = false;
   Weight = 0;
   IsListed = false;
 }
 
 } // namespace gc
 
+using namespace gc;
+
 void logStore(void *Address, const void *Stored) {
-  using namespace gc;
   const NoSafepointScope NoSafepoint;
   const Slot Target = Slot::at(Address);
   Mutator &Self = Mutator::current();
   const bool IsInRun =
       std::exchange(Self.AfterLastLogged, Target + 1) == Target;
   if (IsInRun || Self.Log.Weight < Self.SelectiveWeight ||
-      isRemembered(theHeap().kindOfMasked(Value::of(Stored))) ||
+      concernsPause(addressOf(Stored)) ||
       ++Self.StoresLeftOut % StoresPerSample == 0)
     logSlot(Self, Target, IsInRun);
-  else if (isMarking())
-    keepInSnapshot(Target.loadRacing());
+}
+
+void logUntypedStore(void *Address) {
+  const NoSafepointScope NoSafepoint;
+  const Slot Target(owningWord(addressOf(Address) + 1));
+  if (!isOld(theHeap().kinds().at(Target)))
+    return;
+  Mutator &Self = Mutator::current();
+  const bool IsInRun =
+      std::exchange(Self.AfterLastLogged, Target + 1) == Target;
+  // A fixed object that is newer than the last pause is not found.
+  if (const Object Obj = findObjectAround(Target);
+      Obj && !mayHoldAddresses(Obj.header()))
+    quieten(Obj, Target);
+  else if (!IsInRun || !logRun(Self, Target))
+    logWords(SlotRange::counted(Target, 1));
+}
+
+void exposeWord(uintptr_t Bits) {
+  expose(theHeap().Values.ambiguousAddress(Bits));
 }
 
 } // namespace stillpoint
 
 using namespace stillpoint;
-using namespace stillpoint::gc;
-
-void still_log_range(void *Address, uint64_t Bytes) {
-  if (const BlockKind Kind = theHeap().kinds().at(Address); isOld(Kind))
-    logOldRange(Address, Bytes, Kind);
-}
 
 void still_store(StillRef *Target, StillRef Stored) {
   RuntimeScope Running;

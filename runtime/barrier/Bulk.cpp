@@ -1,11 +1,14 @@
-// Copies and fills, with their barrier.
+// Writes of many bytes at once, with their barrier.
 //
-// Most are logged whole, for the next pause to look through. One so long that
-// it would lengthen that pause is looked through here instead, a piece at a
-// time, and only the pieces that concern a pause are logged.
+// Most that go into the heap are logged whole, for the next pause to look
+// through. One so long that it would lengthen that pause is looked through here
+// instead, and only the pieces that concern a pause are logged. One that goes
+// elsewhere is always looked through, for the cards that it must mark.
 #include "barrier/Barrier.h"
 #include "barrier/WriteLog.h"
+#include "base/CardTable.h"
 #include "heap/Lookup.h"
+#include "modules/Modules.h"
 
 #include <stillpoint/native.h>
 
@@ -14,86 +17,98 @@ using namespace stillpoint::gc;
 
 namespace {
 
-using Piece = std::array<Word, 64>;
-
-bool isTooLongToLog(const void *To, size_t Bytes) {
-  return Bytes > BlockBytes && addressOf(To) % WordBytes == 0 &&
-         Bytes / WordBytes / RangeWordsPerSlot >= heaviestLog() &&
-         theHeap().kinds().at(To) == BlockKind::Large &&
-         mayHoldReferences(largeObjectAround(To).header());
+/// The words that a write of \p Bytes, at least one, has touched.
+SlotRange wordsTouched(void *Address, size_t Bytes) {
+  return {Slot(owningWord(addressOf(Address) + 1)),
+          Slot(owningWord(addressOf(Address) + Bytes)) + 1};
 }
 
-/// Raw bits that point to a free block count, since it may become young.
-bool mayReferToMovers(const Piece &Words) {
-  const KindMap Kinds = theHeap().kinds();
-  const Word AddressMask = theHeap().Values.addressMask();
-  return std::ranges::any_of(Words, [&](Word Bits) {
-    const BlockKind Kind = Kinds.ofReferent(Bits & AddressMask);
-    return Kind == BlockKind::Free ? Kinds.covers(Bits & AddressMask)
-                                   : isRemembered(Kind);
-  });
+/// Whether a write at \p Address, in a block of \p Kind, may need logging.
+bool needsLogging(void *Address, BlockKind Kind) {
+  return isOld(Kind) && (Kind != BlockKind::Large ||
+                         mayHoldAddresses(largeObjectAround(Address).header()));
 }
 
-// Each word is stored whole, since the marker may be reading it.
-void storeUnlogged(Slot To, const Piece &Words) {
-  for (Word Bits : Words) {
-    if (isMarking())
-      if (const Value Before = To.loadRacing(); !Before.isNull())
-        keepInSnapshot(Before);
-    To.storeShared(Value(Bits));
-    To = To + 1;
+/// Calls \p Note with each part of a range, up to a card long, that has a word
+/// which passes \p Matters. All of those pass mayBeHeapAddress.
+template <typename Predicate, typename Function>
+void forEachPieceWith(SlotRange Range, Predicate Matters, Function Note) {
+  while (Range.Begin < Range.End) {
+    const Slot End = std::min(
+        Range.End, Slot::at(cardOf(addressOf(Range.Begin)) + CardBytes));
+    if (holdsHeapAddress(Range.Begin.storage(), End - Range.Begin))
+      for (Slot Written : SlotRange{Range.Begin, End})
+        if (Matters(Written.loadRacing().bits())) {
+          Note(SlotRange{Range.Begin, End});
+          break;
+        }
+    Range.Begin = End;
   }
 }
 
-/// Calls Fetch(Piece &, size_t Offset, size_t Bytes) for what to write.
-template <typename Function>
-[[gnu::noinline]] void writeInPieces(void *To, size_t Bytes, bool Backwards,
-                                     Function Fetch) {
-  RuntimeScope Running;
-  const NoSafepointScope NoSafepoint;
-  const size_t Last = (Bytes - 1) / sizeof(Piece);
-  Piece Words{};
-  for (size_t I = 0; I <= Last; ++I) {
-    const size_t Index = Backwards ? Last - I : I;
-    const size_t Offset = Index * sizeof(Piece);
-    const size_t Count = std::min(sizeof(Piece), Bytes - Offset);
-    Word *Target = wordAt(addressOf(To) + Offset);
-    Fetch(Words, Offset, Count);
-    // At either end, a union's tag may be written without its payload.
-    if (Index == 0 || Index == Last || mayReferToMovers(Words)) {
-      still_log_range(Target, Count);
-      std::memcpy(Target, Words.data(), Count);
-    } else {
-      storeUnlogged(Slot(Target), Words);
-    }
-  }
+[[gnu::noinline]] void markCardsOf(void *Address, size_t Bytes) {
+  forEachPieceWith(wordsTouched(Address, Bytes), mayBeHeapAddress,
+                   [](SlotRange Piece) { markCard(Piece.Begin.storage()); });
+}
+
+/// Follows the write. It is apart so that a young range saves no registers.
+[[gnu::noinline]] void noteOldRange(void *Address, size_t Bytes) {
+  const SlotRange Range = wordsTouched(Address, Bytes);
+  // Under stress every changed reference must be in a log.
+  if (Range.size() / RangeWordsPerSlot < heaviestLog() || options().Stress != 0)
+    logWords(Range);
+  else
+    forEachPieceWith(Range, concernsPause, logWords);
+}
+
+/// The marker trusts what a reference slot holds, and memmove may store a word
+/// in pieces.
+[[gnu::noinline]] void moveWholeWords(Word *To, const Word *From,
+                                      size_t Count) {
+  if (To < From)
+    for (size_t I = 0; I < Count; ++I)
+      storeRelaxed(To + I, From[I]);
+  else
+    for (size_t I = Count; I-- != 0;)
+      storeRelaxed(To + I, From[I]);
 }
 
 } // namespace
 
+void still_log_range(void *Address, uint64_t Bytes) {
+  if (Bytes != 0 && needsLogging(Address, theHeap().kinds().at(Address)))
+    logWords(wordsTouched(Address, Bytes));
+}
+
+void still_note_range(void *Address, uint64_t Bytes) {
+  if (Bytes == 0)
+    return;
+  if (!isInHeap(Address)) {
+    if (programHasAmbiguousFrames())
+      markCardsOf(Address, Bytes);
+  } else if (needsLogging(Address, theHeap().kinds().at(Address))) {
+    forEachPieceWith(wordsTouched(Address, Bytes), mayBeHeapAddress, logWords);
+  }
+}
+
 void still_move_range(void *To, const void *From, uint64_t Bytes) {
-  if (isTooLongToLog(To, Bytes)) [[unlikely]] {
-    writeInPieces(To, Bytes, addressOf(To) > addressOf(From),
-                  [&](Piece &Words, size_t Offset, size_t Count) {
-                    std::memcpy(Words.data(),
-                                static_cast<const char *>(From) + Offset,
-                                Count);
-                  });
+  if (Bytes == 0)
+    return;
+  if (!needsLogging(To, theHeap().kinds().at(To))) {
+    std::memmove(To, From, Bytes);
+    if (!isInHeap(To))
+      markCardsOf(To, Bytes);
     return;
   }
-  still_log_range(To, Bytes);
-  std::memmove(To, From, Bytes);
+  if (isMarking() && (addressOf(To) | addressOf(From) | Bytes) % WordBytes == 0)
+    moveWholeWords(static_cast<Word *>(To), static_cast<const Word *>(From),
+                   Bytes / WordBytes);
+  else
+    std::memmove(To, From, Bytes);
+  noteOldRange(To, Bytes);
 }
 
 void still_fill_range(void *To, int Byte, uint64_t Bytes) {
-  if (isTooLongToLog(To, Bytes)) [[unlikely]] {
-    writeInPieces(To, Bytes, /*Backwards=*/false,
-                  [&](Piece &Words, size_t /*Offset*/, size_t Count) {
-                    std::memset(Words.data(), Byte, Count);
-                  });
-    return;
-  }
-  still_log_range(To, Bytes);
   std::memset(To, Byte, Bytes);
 }
 

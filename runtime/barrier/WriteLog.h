@@ -3,7 +3,7 @@
 #define STILLPOINT_RUNTIME_BARRIER_WRITELOG_H
 
 #include "base/Options.h"
-#include "heap/MarkItem.h"
+#include "heap/Words.h"
 
 #include <vector>
 
@@ -27,13 +27,15 @@ struct WriteLog {
   /// Empties it, so that the next store to each of its words is logged again.
   void clear();
 
-  /// Old words that were given a reference, unless they are also Untyped.
+  /// Old words that were given a reference. One in a union may have been given
+  /// anything since.
   std::vector<Slot> Slots;
   /// Old words that were given anything.
   std::vector<SlotRange> Ranges;
-  /// While marking: work for the marker, made of what those words held before,
-  /// and of the keys that ephemerons have given out.
-  std::vector<MarkPacket> Snapshot;
+  /// Objects that native code may write from now on, with no barrier.
+  std::vector<Object> Untracked;
+  /// A native call has begun that may write references.
+  bool HasLoans = false;
   /// Roughly what a pause will spend on all this, in slots.
   size_t Weight = 0;
   /// Whether the next pause knows of it.

@@ -118,6 +118,10 @@ constexpr auto OptionTable = std::to_array<OptionRow>({
     {"stress", NumberOption{&Options::Stress, 0, 1000000000}},
     {"trace", PathOption{&Options::Trace}},
     {"verify", FlagOption{&Options::Verify}},
+#ifdef STILLPOINT_ASSERTIONS
+    {"without", ChoiceOption{&Options::Without,
+                             "frames|cards|static_data|exposure|lending"}},
+#endif
     {"workers", NumberOption{&Options::Workers, 1, 1024}},
 });
 

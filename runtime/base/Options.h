@@ -7,6 +7,8 @@
 #ifndef STILLPOINT_RUNTIME_BASE_OPTIONS_H
 #define STILLPOINT_RUNTIME_BASE_OPTIONS_H
 
+#include "base/Assert.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -40,6 +42,9 @@ struct Options {
   std::string Scheduler;
   /// In bytes.
   uint64_t FiberStack = 1 << 20;
+  /// A safety mechanism to leave out, so that a test can see its program fail.
+  /// Only a build with assertions has this option.
+  std::string Without;
 };
 
 /// Applies `key=value:key=value` to \p Result, or says what is wrong with it.
@@ -47,6 +52,10 @@ std::optional<std::string> parseOptions(std::string_view Text, Options &Result);
 
 /// Those of the environment. A mistake there ends the program.
 const Options &options();
+
+inline bool isSwitchedOff(std::string_view Mechanism) {
+  return AssertionsAreOn && options().Without == Mechanism;
+}
 
 } // namespace stillpoint
 

@@ -38,9 +38,16 @@ void callOut(const Link &Exit) {
     Thread::current().stopRunning();
 }
 
-/// Apart, so that an entry's later calls save no registers for it.
-[[gnu::noinline]] void callOutFirst(const Link &Exit) {
-  startWatching(*static_cast<EntryLink *>(Exit.Previous));
+bool lendsPins(const ThunkExit &Exit) {
+  return (Exit.KeptMask | Exit.WrittenMask) != 0;
+}
+
+/// Apart, so that other calls save no registers for it.
+[[gnu::noinline]] void prepareAndCallOut(ThunkExit &Exit) {
+  if (needsWatching(Exit.Previous))
+    startWatching(*static_cast<EntryLink *>(Exit.Previous));
+  if (lendsPins(Exit))
+    lendPins(Exit);
   callOut(Exit);
 }
 
@@ -49,7 +56,7 @@ void callOut(const Link &Exit) {
 
 using namespace stillpoint;
 
-// The stubs in arch/ call these three, which no program does.
+// The stubs in arch/ call these, which no program does.
 #pragma GCC visibility push(hidden)
 extern "C" {
 
@@ -77,6 +84,9 @@ void still_on_poll(uint64_t /*Unused*/, SafepointState *Caller) {
 }
 
 void still_on_log(void *Slot, void *Value) { logStore(Slot, Value); }
+void still_on_log_word(void *Slot) { logUntypedStore(Slot); }
+void still_on_card(void *Slot) { markCard(Slot); }
+void still_on_expose(uint64_t Address) { exposeWord(Address); }
 
 } // extern "C"
 #pragma GCC visibility pop
@@ -92,8 +102,8 @@ void still_enter_native(StillTransition *Transition, void *FramePointer,
   Exit.FramePointer = reinterpret_cast<uintptr_t>(FramePointer);
   Self.setLink(&Exit);
   Self.managed = 0;
-  if (needsWatching(Exit.Previous)) [[unlikely]]
-    return callOutFirst(Exit);
+  if (needsWatching(Exit.Previous) || lendsPins(Exit)) [[unlikely]]
+    return prepareAndCallOut(Exit);
   callOut(Exit);
 }
 
@@ -140,9 +150,11 @@ void still_leave_managed(StillEntry *Record) {
 void still_keep_result(StillEntry *Record, void *Reference) {
   auto &Entry = *reinterpret_cast<Link *>(Record);
   // Code that stays running looks after its own references.
-  if (Reference && Entry.kind() == Link::EntryFromNative)
-    Thread::current().stack().keepResult(
-        Entry.Previous, reinterpret_cast<uintptr_t>(Reference));
+  if (!Reference || Entry.kind() != Link::EntryFromNative)
+    return;
+  const auto Word = reinterpret_cast<uintptr_t>(Reference);
+  exposeWord(Word);
+  Thread::current().stack().keepResult(Entry.Previous, Word);
 }
 
 void still_run_cooperative(void (*Body)(void *), void *Argument) {

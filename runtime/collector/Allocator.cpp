@@ -1,6 +1,7 @@
 #include "collector/Allocator.h"
 
 #include "barrier/Mutator.h"
+#include "heap/Landmarks.h"
 #include "heap/Lookup.h"
 
 namespace stillpoint::gc {
@@ -8,22 +9,83 @@ namespace stillpoint::gc {
 /// A larger object is born old, so that no minor collection has to scan it.
 static constexpr size_t MaxYoungWords = 512 * KiB / WordBytes;
 
-bool Allocator::extendBuffer(Thread &Self, size_t Bytes, Heap::Taker Who) {
-  STILL_ASSERT(Bytes <= BlockBytes, "a buffer lies within one block");
+/// Moves the cursor to the next hole of its mixed block that has \p Bytes, if
+/// there is one. What it passes over must parse as empty.
+static bool advanceCursor(Thread &Self, size_t Bytes) {
+  Mutator &State = *Self.mutator();
+  const BlockIndex Index = *State.Buffer;
+  const Hole Found = findHole(Index, State.BufferEnd, wordsFor(Bytes));
+  if (!Found.Cursor)
+    return false;
+  for (Hole Passed{wordAt(Self.cursor), State.BufferEnd};
+       Passed.Cursor != Found.Cursor || Passed.End != Found.End;
+       Passed = Bytes <= LeastHoleWords * WordBytes
+                    ? Found
+                    : findHole(Index, Passed.End, 0))
+    if (Passed.words() != 0)
+      Object::headedAt(Passed.Cursor).setHeader(EndOfHole);
+  Self.cursor = addressOf(Found.Cursor);
+  State.BufferEnd = Found.End;
+  return true;
+}
+
+static bool hasMixedBuffer(const Mutator &State) {
+  return State.Buffer && theHeap().kind(*State.Buffer) == BlockKind::Mixed;
+}
+
+bool Allocator::moveToNextHole(Thread &Self, size_t Bytes) {
+  const Mutator &State = *Self.mutator();
+  if (!hasMixedBuffer(State) || State.BufferIsBorrowed ||
+      !advanceCursor(Self, Bytes))
+    return false;
+  Self.setAllocationLimit(addressOf(State.BufferEnd));
+  return true;
+}
+
+bool Allocator::takeBuffer(Thread &Self, size_t Bytes, size_t Grant,
+                           Heap::Taker Who) {
   const Heap &H = theHeap();
   Mutator &State = *Self.mutator();
-  const bool MayBorrow = Who == Heap::Taker::Handler;
-  if (!State.Buffer || Self.cursor + Bytes > addressOf(H.end(*State.Buffer)) ||
-      (State.BufferIsBorrowed && !MayBorrow)) {
-    const std::optional<BlockIndex> Next = TheNursery.takeBlock(Who);
-    if (!Next)
-      return false;
+  auto Open = [&](BlockIndex Index, Word *End) {
     closeBuffer(Self);
-    State.Buffer = Next;
-    State.BufferIsBorrowed = MayBorrow;
-    Self.cursor = addressOf(H.start(*Next));
+    State.Buffer = Index;
+    State.BufferEnd = End;
+    State.BufferIsBorrowed = Who == Heap::Taker::Handler;
+    Self.cursor = addressOf(H.start(Index));
+  };
+  // A search that fails uses up its block for this round.
+  constexpr unsigned MostSearches = 2;
+  for (unsigned I = 0; I < MostSearches; ++I) {
+    const std::optional<BlockIndex> Index = TheNursery.takeMixedBlock(Who);
+    if (!Index)
+      break;
+    Open(*Index, H.start(*Index));
+    if (!advanceCursor(Self, Bytes))
+      continue;
+    if (Grant == BlockBytes)
+      TheNursery.refund(H.block(*Index).Words * WordBytes);
+    return true;
   }
-  Self.setAllocationLimit(Self.cursor + Bytes);
+  const std::optional<BlockIndex> Index = TheNursery.takeBlock(Who);
+  if (Index)
+    Open(*Index, H.end(*Index));
+  return Index.has_value();
+}
+
+bool Allocator::extendBuffer(Thread &Self, size_t Bytes, size_t Grant,
+                             Heap::Taker Who) {
+  STILL_ASSERT(Bytes <= Grant && Grant <= BlockBytes,
+               "a buffer lies within one block");
+  const Mutator &State = *Self.mutator();
+  const bool HasRoom =
+      State.Buffer &&
+      (!State.BufferIsBorrowed || Who == Heap::Taker::Handler) &&
+      (Self.cursor + Bytes <= addressOf(State.BufferEnd) ||
+       (hasMixedBuffer(State) && advanceCursor(Self, Bytes)));
+  if (!HasRoom && !takeBuffer(Self, Bytes, Grant, Who))
+    return false;
+  Self.setAllocationLimit(
+      std::min<Word>(Self.cursor + Grant, addressOf(State.BufferEnd)));
   return true;
 }
 
@@ -33,9 +95,9 @@ void Allocator::closeBuffer(Thread &Owner) {
   if (!Buffer)
     return;
   const Heap &H = theHeap();
-  H.block(*Buffer).Words = wordAt(Owner.cursor) - H.start(*Buffer);
-  STILL_ASSERT(H.block(*Buffer).Words <= BlockWords,
-               "a thread's cursor stays within its block");
+  STILL_ASSERT(wordAt(Owner.cursor) <= Owner.mutator()->BufferEnd,
+               "a thread's cursor stays within its buffer");
+  H.block(*Buffer).Filled = wordAt(Owner.cursor) - H.start(*Buffer);
   Owner.cursor = 0;
   Owner.setAllocationLimit(0);
 }
@@ -47,8 +109,12 @@ Word *Allocator::allocateFixed(size_t Words, Heap::Taker Who) {
     return nullptr;
   std::scoped_lock Guard(FixedLock);
   Word *Room = FixedSpace.allocate(Words, Who);
-  if (Room)
-    countBesideNursery(Words * WordBytes);
+  if (!Room)
+    return nullptr;
+  countBesideNursery(Words * WordBytes);
+  // The object below may still be without its header.
+  addLandmark(Room);
+  storeRelaxed(&theHeap().blockOf(Room).HasUnions, true);
   return Room;
 }
 
@@ -73,6 +139,7 @@ Object Allocator::makeLarge(Thread &Self, BlockIndex Head, size_t Words,
 
   H.block(Head).Words = Words;
   Stamp(Obj);
+  H.block(Head).HasUnions = hasUnions(Obj.header());
   if (IsYoung) {
     H.fill(H.Logged, Run, true);
     TheNursery.addLarge(Head);
@@ -86,6 +153,7 @@ Object Allocator::makeLarge(Thread &Self, BlockIndex Head, size_t Words,
 
 size_t Allocator::flush() {
   FixedSpace.close();
+  forgetLandmarks();
   return BytesBesideNursery.exchange(0, std::memory_order_relaxed);
 }
 

@@ -13,8 +13,12 @@ public:
   Allocator(Nursery &TheNursery, OldSpace &Old)
       : TheNursery(TheNursery), Old(Old) {}
 
-  /// Lets \p Self, the caller, bump its cursor by exactly \p Bytes.
-  bool extendBuffer(Thread &Self, size_t Bytes, Heap::Taker Who);
+  /// Lets \p Self, the caller, bump its cursor by at least \p Bytes and at most
+  /// \p Grant, which it has paid for.
+  bool extendBuffer(Thread &Self, size_t Bytes, size_t Grant, Heap::Taker Who);
+  /// The same, for all of a later hole in the block that it has. That needs no
+  /// payment if the whole block has been paid for.
+  static bool moveToNextHole(Thread &Self, size_t Bytes);
   /// Ends the allocation buffer of a thread that is the caller or is stopped.
   static void closeBuffer(Thread &Owner);
 
@@ -36,6 +40,8 @@ public:
   size_t flush();
 
 private:
+  bool takeBuffer(Thread &Self, size_t Bytes, size_t Grant, Heap::Taker Who);
+
   Nursery &TheNursery;
   OldSpace &Old;
   std::atomic<size_t> BytesBesideNursery = 0;

@@ -115,42 +115,78 @@ void Collector::resetAfterFork() {
   Finalizers.resetAfterFork();
 }
 
+bool Collector::mayPromoteUntraced(Request Wanted) {
+  // Only a trace deals with the untyped edge.
+  const bool NeedsTrace = TheNursery.hasExposures() ||
+                          TheNursery.hasMixedBlocks() ||
+                          !Untracked.all().empty() ||
+                          std::ranges::any_of(Logs, [](const WriteLog *Log) {
+                            return Log->HasLoans || !Log->Untracked.empty();
+                          });
+  // Only copying fills holes, and notes what refers to candidates.
+  return isAutomatic(Wanted) && Settings.Stress == 0 && !NeedsTrace &&
+         Candidates.empty() &&
+         Old.holeBytes() < std::max(Old.bytes() / 4, MiB) &&
+         NurserySize.takeRoundInPlace();
+}
+
+void Collector::promoteUntraced() {
+  TheNursery.promoteAll();
+  Roots.clear();
+  theHandles().gatherWritten(Roots, Candidates);
+  Finalizers.gatherRecent(Roots);
+  Cycle.absorbUntraced(Logs, Roots);
+  Finalizers.decideRecent([](Value) { return false; }, [](Slot) {});
+}
+
+/// The native calls that this pause found writing references will go on.
+void Collector::logLoans() {
+  if (!Roots.HasLoans)
+    return;
+  for (Object Obj : Roots.Lent)
+    OrphanedLog.Ranges.push_back(fieldsOf(Obj));
+  OrphanedLog.HasLoans = true;
+  ++OrphanedLog.Weight;
+}
+
 /// Returns the bytes that were in it.
 size_t Collector::emptyNursery(StoppedWorld &World, Request Wanted,
                                unsigned Threads, uint64_t Begin) {
+  TheNursery.seal();
   const size_t Used = TheNursery.usedBytes();
   const bool IsPaced = isAutomatic(Wanted) && Settings.Stress == 0;
-  // Only copying fills holes, and notes what refers to candidates.
-  const bool InPlace = IsPaced && Candidates.empty() &&
-                       Old.holeBytes() < std::max(Old.bytes() / 4, MiB) &&
-                       NurserySize.takeRoundInPlace();
+  const bool MarkingCanWait = Cycle.prepareForMinor(OrphanedLog);
+  listLog(OrphanedLog);
+  const bool InPlace = MarkingCanWait && mayPromoteUntraced(Wanted);
   if (!InPlace) {
-    Roots.gather(World, RootSet::Extent::Changed);
+    Roots.gather(World, RootSet::Extent::Changed, TheNursery.hasExposures());
     theHandles().gatherWritten(Roots, Candidates);
     Finalizers.gatherRecent(Roots);
   }
-  if (Settings.Verify) {
+  if (Settings.Verify || Settings.Stress != 0)
     for (const WriteLog *Log : Logs)
       Log->restoreLostBits();
+  if (Settings.Verify)
     TheVerifier.run(World, "before", Totals.pauses + 1);
-  }
+  Audit.check();
 
   TimelineSpan Span(InPlace ? "promote in place" : "minor");
-  for (WriteLog *Log : Logs)
-    Cycle.absorb(*Log);
   size_t Survived = Used;
   if (InPlace) {
-    TheNursery.promoteAll();
-    Finalizers.decideRecent([](Value) { return false; }, [](Slot) {});
+    promoteUntraced();
   } else {
-    Survived = TheCopier.collectNursery(World, Roots, Logs, Finalizers);
+    Survived =
+        TheCopier.collectNursery(World, Roots, Logs, Untracked, Finalizers);
+    Cycle.absorbTrace();
   }
   for (WriteLog *Log : Logs)
     Log->clear();
   Logs.clear();
+  logLoans();
   theHandles().forgetWritten();
   ++Totals.minor_collections;
   Totals.promoted_bytes += Survived;
+  Totals.exposed_bytes = TheCopier.exposedBytes();
   if (IsPaced && !InPlace && Used >= NurserySize.budget() / 2)
     NurserySize.record({Used, Survived, Begin - RoundBegin,
                         os::nanoseconds() - Begin, Old.bytes(),
@@ -191,6 +227,8 @@ void Collector::collectInPause(StoppedWorld &World, Request Wanted,
                    Settings.Stress != 0 ? Compaction::All
                                         : Compaction::IfWorthwhile,
                    NurserySize.budget());
+    if (Settings.Stress != 0)
+      Audit.record();
   } else {
     Cycle.advance(
         World,
@@ -201,6 +239,7 @@ void Collector::collectInPause(StoppedWorld &World, Request Wanted,
     TheVerifier.run(World, "after", Totals.pauses + 1);
 
   TheNursery.setBudget(NurserySize.budget());
+  TheNursery.borrowHoles();
   Finalizers.announce();
 }
 

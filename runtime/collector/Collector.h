@@ -15,6 +15,7 @@
 
 #include "collector/Allocator.h"
 #include "collector/MajorCycle.h"
+#include "diagnostics/BarrierAudit.h"
 #include "diagnostics/Statistics.h"
 #include "diagnostics/Verifier.h"
 
@@ -76,6 +77,9 @@ private:
   void listLog(WriteLog &Log);
   size_t emptyNursery(StoppedWorld &World, Request Wanted, unsigned Threads,
                       uint64_t Begin);
+  bool mayPromoteUntraced(Request Wanted);
+  void promoteUntraced();
+  void logLoans();
   bool isStressedToFull();
 
   const Options &Settings = options();
@@ -94,17 +98,20 @@ private:
   Allocator TheAllocator{TheNursery, Old};
   CandidateSet Candidates{Old};
   FinalizerTable Finalizers{Candidates};
+  UntrackedObjects Untracked;
   Copier TheCopier{TheNursery, Old, Candidates, Workers};
-  MajorCycle Cycle{TheNursery, Old,    Candidates, TheCopier,
-                   Finalizers, Totals, Workers};
-  Verifier TheVerifier{Old, Finalizers};
+  MajorCycle Cycle{TheNursery, Old,       Candidates, TheCopier,
+                   Finalizers, Untracked, Totals,     Workers};
+  Verifier TheVerifier{Old, Untracked, Finalizers};
+  BarrierAudit Audit;
   NurseryPolicy NurserySize;
 
   // The rest belongs to whoever has stopped or locked the world.
 
   RootSet Roots;
   std::vector<WriteLog *> Logs;
-  /// What threads that have left had logged.
+  /// What threads that have left had logged, and what the collector itself
+  /// wants the next minor collection to look at.
   WriteLog OrphanedLog;
   /// When the round began, plus the pauses since.
   uint64_t RoundBegin;

@@ -1,5 +1,6 @@
 // The collector's answers to the thread layer: see threads/Collector.h.
 #include "barrier/Mutator.h"
+#include "base/HeapRange.h"
 #include "collector/Collector.h"
 #include "diagnostics/Timeline.h"
 #include "modules/Modules.h"
@@ -24,8 +25,11 @@ void startCollector() {
 }
 
 void adoptProgramEncoding() {
-  if (const Encoding Declared(programEncoding()); Declared != theHeap().Values)
+  if (const Encoding Declared(programEncoding());
+      Declared != theHeap().Values) {
     theHeap().Values = Declared;
+    UnboxingMask = Declared.unboxingMask();
+  }
 }
 
 void resetCollectorAfterFork() { theCollector().resetAfterFork(); }

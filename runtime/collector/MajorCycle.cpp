@@ -9,11 +9,11 @@ namespace stillpoint::gc {
 
 MajorCycle::MajorCycle(const Nursery &TheNursery, OldSpace &Old,
                        CandidateSet &Candidates, Copier &TheCopier,
-                       FinalizerTable &Finalizers, StillStats &Totals,
-                       unsigned Workers)
+                       FinalizerTable &Finalizers, UntrackedObjects &Untracked,
+                       StillStats &Totals, unsigned Workers)
     : TheNursery(TheNursery), Old(Old), Candidates(Candidates),
-      TheCopier(TheCopier), Finalizers(Finalizers), Totals(Totals),
-      TheMarker(Candidates, Workers),
+      TheCopier(TheCopier), Finalizers(Finalizers), Untracked(Untracked),
+      Totals(Totals), TheMarker(Candidates, Workers),
       Tables{&theHandles(), &Finalizers, &TheMarker.deferredEphemerons()},
       Policy(options(), theHeap().limitBytes()) {}
 
@@ -26,9 +26,29 @@ size_t MajorCycle::nativeBytes() const {
   return std::max<int64_t>(NativeBytes.load(std::memory_order_relaxed), 0);
 }
 
-void MajorCycle::absorb(WriteLog &Log) {
-  if (isMarking())
-    TheMarker.absorb(Log);
+bool MajorCycle::prepareForMinor(WriteLog &Log) {
+  if (!isMarking())
+    return true;
+  TheMarker.takeUnsettled(Log);
+  WasDry = !TheMarker.hasWork();
+  HasRunDry |= WasDry;
+  return !HasRunDry;
+}
+
+void MajorCycle::absorbTrace() {
+  TheCopier.takeShaded(
+      [&](std::span<const MarkItem> Shaded) { TheMarker.absorb(Shaded); });
+  HasSeenRoots = true;
+}
+
+void MajorCycle::absorbUntraced(std::span<WriteLog *const> Logs,
+                                const RootSet &Written) {
+  HasSeenRoots = false;
+  if (!isMarking())
+    return;
+  for (const WriteLog *Log : Logs)
+    TheMarker.absorb(*Log);
+  TheMarker.absorb(Written);
 }
 
 void MajorCycle::begin(StoppedWorld &World,
@@ -43,6 +63,8 @@ void MajorCycle::begin(StoppedWorld &World,
   for (SlicedRoots *Table : Tables)
     Table->beginMarking();
   TheMarker.begin(Roots);
+  HasRunDry = false;
+  HasSeenRoots = true;
   enterStage(CycleStage::Marking);
 }
 
@@ -63,12 +85,15 @@ bool MajorCycle::markSlice(StoppedWorld &World, size_t Bytes,
   return false;
 }
 
-// Only here, with every log absorbed, does a lack of work prove anything.
+// Only here, just after a minor collection, does a lack of work prove anything.
 void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
   STILL_ASSERT(TheNursery.empty(), "the nursery must be empty");
   TimelineSpan Span("mark slice");
   ++Totals.major_slices;
   if (!markSlice(World, Bytes, Deadline))
+    return;
+  HasRunDry = true;
+  if (!HasSeenRoots)
     return;
   if (cycleStage() == CycleStage::Marking) {
     enterStage(CycleStage::MarkingFinalizable);
@@ -76,6 +101,7 @@ void MajorCycle::mark(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {
     if (!markSlice(World, Bytes, Deadline))
       return;
   }
+  Untracked.removeUnmarked();
   ++Totals.major_collections;
   Totals.live_bytes = TheMarker.markedBytes();
   RawBytes = TheMarker.rawBytes();
@@ -133,7 +159,7 @@ void MajorCycle::advance(StoppedWorld &World, const Allowance &Given) {
 
 void MajorCycle::keepPace(StoppedWorld &World, const Allowance &Given) {
   const bool IsStressed = options().Stress != 0;
-  bool IsNearlyDone = isMarking() && !TheMarker.hasWork();
+  bool IsNearlyDone = isMarking() && WasDry;
   if (cycleStage() == CycleStage::Idle && !IsStressed &&
       !Policy.wantsCycle(size()))
     return;

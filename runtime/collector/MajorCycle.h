@@ -24,11 +24,16 @@ namespace stillpoint::gc {
 class MajorCycle {
 public:
   MajorCycle(const Nursery &TheNursery, OldSpace &Old, CandidateSet &Candidates,
-             Copier &TheCopier, FinalizerTable &Finalizers, StillStats &Totals,
-             unsigned Workers);
+             Copier &TheCopier, FinalizerTable &Finalizers,
+             UntrackedObjects &Untracked, StillStats &Totals, unsigned Workers);
 
-  /// Comes before the minor collection empties the nursery and clears \p Log.
-  void absorb(WriteLog &Log);
+  /// Comes before each minor collection, and may add to \p Log. Returns whether
+  /// the nursery may become old with no trace, which keeps marking from ending.
+  bool prepareForMinor(WriteLog &Log);
+  /// One of these follows it, before the logs are cleared. The second is given
+  /// the roots that no later minor collection will visit.
+  void absorbTrace();
+  void absorbUntraced(std::span<WriteLog *const> Logs, const RootSet &Written);
 
   struct Allowance {
     /// It gets some time even after a long minor collection.
@@ -92,6 +97,7 @@ private:
   CandidateSet &Candidates;
   Copier &TheCopier;
   FinalizerTable &Finalizers;
+  UntrackedObjects &Untracked;
   StillStats &Totals;
   Marker TheMarker;
   /// In the order that they are gone through.
@@ -100,6 +106,12 @@ private:
   RootSet Roots;
   std::atomic<int64_t> NativeBytes = 0;
   bool Behind = false;
+  /// The marker had no work when this pause began.
+  bool WasDry = false;
+  /// It has run dry at some time in this cycle.
+  bool HasRunDry = false;
+  /// In this pause the marker has been given all that the roots refer to.
+  bool HasSeenRoots = false;
   /// The least that NativeBytes has been since the last cycle began.
   size_t SurvivingNativeBytes = 0;
 

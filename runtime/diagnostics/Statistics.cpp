@@ -72,6 +72,8 @@ void Statistics::print() {
          Mebis(S.allocated_bytes), Mebis(S.promoted_bytes),
          Mebis(S.evacuated_bytes), Mebis(S.live_bytes), Mebis(S.heap_bytes),
          Mebis(S.peak_heap_bytes));
+  if (S.exposed_bytes != 0)
+    report("exposed: %.1f MiB promoted in place", Mebis(S.exposed_bytes));
   std::scoped_lock Guard(Lock);
   PrintDurations("pauses", Pauses);
   PrintDurations("time to safepoint", Stops);

@@ -2,6 +2,7 @@
 
 #include "diagnostics/Timeline.h"
 #include "heap/CycleStage.h"
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
 #include "roots/Handles.h"
 
@@ -32,8 +33,8 @@ void Verifier::run(StoppedWorld &World, const char *Now, uint64_t Number) {
 }
 
 bool Verifier::isCondemned(Object Obj) const {
-  return marksAreFinal() && isOld(theHeap().kinds().at(Obj)) &&
-         Old.isUnswept(Obj) && !isMarked(Obj);
+  return marksAreFinal() && !isInNursery(Obj) && Old.isUnswept(Obj) &&
+         !isMarked(Obj);
 }
 
 void Verifier::reach(Object Obj) {
@@ -53,8 +54,20 @@ void Verifier::scan(Object Obj) {
     fail("is not a valid header", Obj, Obj);
   if (needsAlignment(H) && !isAligned(Obj))
     fail("heads an object that has lost its alignment", Obj, Obj);
+  if (H.has(Header::Stays))
+    fail("has a flag that should have ended with its trace", Obj, Obj);
+  if (hasAmbiguousWords(H) && !isExposed(Obj, objectWords(Obj)))
+    fail("heads an object that has ambiguous words but is not exposed", Obj,
+         Obj);
+  // Native code may be half way through writing a lent object.
+  if (std::ranges::find(Roots.Lent, Obj) != Roots.Lent.end())
+    return;
   forEachSlot(Obj, H, [&](Slot Field) { check(Field, Obj); });
-  if (H.has(Header::Ephemeron) && !awaitsClearing(Obj))
+  forEachAmbiguousWord(Obj, H, [&](Word Bits) {
+    if (const Object Found = findAmbiguous(Bits); Found && !isCondemned(Found))
+      reach(Found);
+  });
+  if (H.isEphemeron() && !awaitsClearing(Obj))
     for (Slot Field : keyAndValueOf(Obj))
       check(Field, Obj);
 }
@@ -77,8 +90,9 @@ void Verifier::check(Slot Referrer, Object Holder) {
          Referrer, Holder);
   if (isCondemned(Obj))
     fail("refers to an object that marking has missed", Referrer, Holder);
-  if (Holder && isOld(H.kinds().at(Holder)) && isYoung(H.kinds().at(Obj)) &&
-      !H.Logged.test(bitOf(Referrer)))
+  if (Holder && !isInNursery(Holder) && isInNursery(Obj) &&
+      !H.Logged.test(bitOf(Referrer)) &&
+      !std::ranges::binary_search(Untracked.all(), Holder))
     fail("refers to a young object, but was stored with no write barrier",
          Referrer, Holder);
   reach(Obj);

@@ -2,6 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_DIAGNOSTICS_VERIFIER_H
 #define STILLPOINT_RUNTIME_DIAGNOSTICS_VERIFIER_H
 
+#include "barrier/Untracked.h"
 #include "heap/OldSpace.h"
 #include "weak/Finalizers.h"
 
@@ -11,8 +12,9 @@ namespace stillpoint::gc {
 /// with none of the collector's tracing code. The first fault ends the program.
 class Verifier {
 public:
-  Verifier(const OldSpace &Old, FinalizerTable &Finalizers)
-      : Old(Old), Finalizers(Finalizers) {}
+  Verifier(const OldSpace &Old, const UntrackedObjects &Untracked,
+           FinalizerTable &Finalizers)
+      : Old(Old), Untracked(Untracked), Finalizers(Finalizers) {}
 
   /// A report places the fault \p When ("before" or "after") collection number
   /// \p Collection.
@@ -26,6 +28,7 @@ private:
   [[noreturn]] void fail(const char *Problem, Place Where, Object Holder) const;
 
   const OldSpace &Old;
+  const UntrackedObjects &Untracked;
   FinalizerTable &Finalizers;
 
   // These belong to the present run.

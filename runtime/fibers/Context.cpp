@@ -5,7 +5,9 @@
 #include "fibers/StackMemory.h"
 #include "threads/Thread.h"
 
+#include <algorithm>
 #include <new>
+#include <utility>
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
@@ -79,8 +81,12 @@ void Context::begin(Handover *Arrival) {
 
 [[gnu::noinline]] void releaseArguments() {
   Link *Innermost = Thread::current().link();
-  if (Innermost && Innermost->kind() == Link::Runtime)
-    static_cast<ThunkExit *>(Innermost)->PinCount = 0;
+  if (!Innermost || Innermost->kind() != Link::Runtime)
+    return;
+  // The words must go too, since ambiguous frames include the thunk's.
+  auto *Exit = static_cast<ThunkExit *>(Innermost);
+  std::fill_n(reinterpret_cast<uintptr_t *>(Exit + 1),
+              std::exchange(Exit->PinCount, 0), 0);
 }
 
 } // namespace stillpoint

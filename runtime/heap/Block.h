@@ -44,6 +44,7 @@ enum Property : uint8_t {
   Fixed = 8,
   Remembered = 16,
   Moving = 32,
+  Mixed = 64,
 };
 } // namespace kind
 
@@ -58,6 +59,8 @@ enum class BlockKind : uint8_t {
   Candidate = kind::Old | kind::Remembered,
   /// A candidate, during the pause that empties it.
   Evacuating = kind::Old | kind::Remembered | kind::Moving,
+  /// The nursery has borrowed its holes, so only its occupied words are old.
+  Mixed = kind::Old | kind::Remembered | kind::Mixed,
   Young = kind::Young | kind::Remembered | kind::Moving,
   YoungLarge = kind::Young | kind::Large | kind::Remembered,
 };
@@ -77,19 +80,27 @@ constexpr bool isMoving(BlockKind Kind) { return has(Kind, kind::Moving); }
 
 /// Belongs to whoever took the block, and to the collector in a pause.
 struct Block {
-  enum class Parse : uint8_t { Stale, Busy, Done };
+  enum class Parse : uint8_t {
+    Stale,
+    /// The old objects of a mixed block are listed, and its young ones not.
+    OldOnly,
+    Busy,
+    Done,
+  };
 
   /// The size of the large object that begins here; or of the objects, live or
-  /// dead, in any other block. A young block's are all at its beginning.
+  /// dead, that are old in any other block.
   size_t Words;
   /// The block where this one's large object begins.
   BlockIndex Head;
   /// Makes identity hashes differ each time that the addresses are used.
   uint32_t Salt;
   /// A candidate's evacuation group.
-  uint32_t Group;
+  uint16_t Group;
   /// No hole that is worth filling lies below this word.
   uint16_t NextHole;
+  /// The young objects of a young or mixed block lie below this word.
+  uint16_t Filled;
   /// Whether the Starts bitmap is right. Workers race for it, and the winner
   /// releases the bits with Done.
   std::atomic<Parse> Starts;
@@ -99,6 +110,18 @@ struct Block {
   bool Listed;
   /// The block has held nothing since the system zeroed it.
   bool Untouched;
+
+  // A large object keeps the next two in its first block.
+
+  /// An object here may be exposed. Running threads set it.
+  std::atomic<bool> HasExposures;
+  /// An object here may have a union, unless the block is unsurveyed. Then it
+  /// became old with no trace, and only parsing it tells.
+  bool HasUnions;
+  bool IsUnsurveyed;
+  /// Running threads set these two. See Landmarks.h and Heap::Logged.
+  std::atomic<bool> HasLandmarks;
+  std::atomic<bool> HasQuietWords;
 };
 
 /// What turns an address into a block's kind. Hot loops keep a copy.

@@ -9,6 +9,12 @@ constexpr size_t GroupBlocks = 512;
 constexpr size_t MostGroups = 256;
 constexpr size_t GroupReferrers = 64 * KiB;
 
+/// An exposed object would keep the block in use.
+bool isWorthEvacuating(const Block &B) {
+  return B.Words < SparseBlockWords &&
+         !B.HasExposures.load(std::memory_order_relaxed);
+}
+
 } // namespace
 
 bool CandidateSet::isWorthwhile() const {
@@ -18,8 +24,8 @@ bool CandidateSet::isWorthwhile() const {
     return false;
   size_t Wasted = 0;
   for (BlockIndex Index : Old.offeredBlocks())
-    if (size_t Words = theHeap().block(Index).Words; Words < SparseBlockWords)
-      if ((Wasted += (BlockWords - Words) * WordBytes) >= Enough)
+    if (const Block &B = theHeap().block(Index); isWorthEvacuating(B))
+      if ((Wasted += (BlockWords - B.Words) * WordBytes) >= Enough)
         return true;
   return false;
 }
@@ -53,7 +59,7 @@ void CandidateSet::choose(Choice Which) {
         Add(Index);
   } else {
     for (BlockIndex Index : Old.offeredBlocks())
-      if (H.block(Index).Words < SparseBlockWords)
+      if (isWorthEvacuating(H.block(Index)))
         Add(Index);
   }
   Old.withdrawCandidates();

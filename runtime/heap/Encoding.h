@@ -61,6 +61,14 @@ public:
     return isReference(Held) ? masked(Held) : 0;
   }
 
+  /// The address in a word that may be a reference, a plain pointer or neither.
+  Word ambiguousAddress(Word Bits) const {
+    return LowTagMask != 0 ? Bits & AddressMask : address(Value(Bits));
+  }
+
+  /// Clears a NaN box, and leaves any low tag.
+  Word unboxingMask() const { return AddressMask | LowTagMask; }
+
 private:
   static constexpr unsigned BoxShift = 48;
 

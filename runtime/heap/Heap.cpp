@@ -1,12 +1,9 @@
 #include "heap/Heap.h"
 
+#include "base/CardTable.h"
 #include "base/os/System.h"
 
 #include <utility>
-
-extern "C" {
-StillHeap still_heap;
-}
 
 namespace stillpoint::gc {
 
@@ -57,14 +54,15 @@ void Heap::initialize(size_t LimitBytes) {
     BlockCount = roundUp(BlockCount / 2, CommitBlocks);
   }
   Limit = std::min(Limit, Capacity);
-  still_heap = {addressOf(Base), Map.Bytes, Logged.cell(bitOf(Base))};
+  still_heap = {addressOf(Base), Map.Bytes, Logged.cell(bitOf(Base)),
+                Exposed.cell(bitOf(Base)), CardTable::get().filter()};
 }
 
 bool Heap::layOut(size_t BlockCount) {
   const size_t HeapBytes = BlockCount * BlockBytes;
   const size_t BitmapBytes = BlockCount * BitmapBytesPerBlock;
   const size_t SparseBytes = HeapBytes + (wordBitmaps().size() * BitmapBytes);
-  const size_t TableBytes = BlockCount * (sizeof(Block) + 2);
+  const size_t TableBytes = BitmapBytes + (BlockCount * (sizeof(Block) + 2));
   auto *Next = static_cast<char *>(
       os::reserve(SparseBytes + TableBytes, HugePageBlocks * BlockBytes));
   if (!Next)
@@ -80,6 +78,7 @@ bool Heap::layOut(size_t BlockCount) {
   Base = static_cast<Word *>(Carve(HeapBytes));
   for (Bitmap *Bits : wordBitmaps())
     *Bits = Bitmap(Carve(BitmapBytes), bitOf(Base));
+  Exposed = Bitmap(Carve(BitmapBytes), bitOf(Base));
   Blocks = static_cast<Block *>(Carve(BlockCount * sizeof(Block)));
   Map = {addressOf(Base) + 1, HeapBytes,
          static_cast<BlockKind *>(Carve(BlockCount))};
@@ -151,7 +150,8 @@ std::optional<BlockIndex> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
   size_t Fresh = 0;
   for (size_t I = *First; I < End; ++I) {
     Block &B = Blocks[I];
-    B.Words = B.NextHole = 0;
+    B.Words = B.NextHole = B.Filled = 0;
+    B.HasUnions = B.IsUnsurveyed = false;
     B.Head = blockNumbered(*First);
     ++B.Salt;
     B.Starts.store(Block::Parse::Stale, std::memory_order_relaxed);
@@ -177,9 +177,24 @@ std::optional<BlockIndex> Heap::take(size_t Count, BlockKind Kind, Taker Who) {
   return Run.Begin;
 }
 
+void Heap::forgetQuietWords(BlockIndex Index) const {
+  std::atomic<bool> &HasQuietWords = block(Index).HasQuietWords;
+  if (!HasQuietWords.load(std::memory_order_relaxed))
+    return;
+  HasQuietWords.store(false, std::memory_order_relaxed);
+  fill(Logged, Index, false);
+}
+
 void Heap::release(BlockRun Run) {
   if (isYoung(kind(Run.Begin)))
     fill(Logged, Run, false);
+  for (BlockIndex Index : Run)
+    forgetQuietWords(Index);
+  if (std::atomic<bool> &HasExposures = block(Run.Begin).HasExposures;
+      HasExposures.load(std::memory_order_relaxed)) {
+    HasExposures.store(false, std::memory_order_relaxed);
+    Exposed.clear(bitOf(start(Run.Begin)) + 1, bitOf(start(Run.End)) + 1);
+  }
   setKind(Run, BlockKind::Free);
   const size_t First = numberOf(Run.Begin);
   const size_t End = numberOf(Run.End);
@@ -238,7 +253,7 @@ bool Heap::discardSome(size_t KeepBytes) {
     return false;
 
   os::discard(start(blockNumbered(First)), (End - First) * BlockBytes);
-  for (Bitmap *Bits : {&Logged, &Untyped, &Occupied, &Marks, &Starts})
+  for (Bitmap *Bits : {&Logged, &Landmarks, &Occupied, &Marks, &Starts})
     discardWithin(Bits->cell(bitOf(start(blockNumbered(First)))),
                   Bits->cell(bitOf(start(blockNumbered(End)))));
   for (size_t I = First; I < End; ++I)
@@ -275,6 +290,9 @@ void Heap::checkBlock(BlockIndex Index) const {
   if (!isOld(Kind) || isLarge(Kind))
     require(IsAll(Occupied, false) && IsAll(Marks, false),
             "only small old objects are in the bitmaps");
+  if (!isLarge(Kind) && !block(Index).HasExposures)
+    require(Exposed.count(bitOf(start(Index)) + 1, bitOf(end(Index)) + 1) == 0,
+            "a block with exposed objects is flagged");
   if (isLarge(Kind))
     require(kind(block(Index).Head) == Kind &&
                 Index < runOfLarge(block(Index).Head).End,

@@ -13,6 +13,8 @@
 
 namespace stillpoint::gc {
 
+inline constexpr size_t CellsPerBlock = BlockWords / Bitmap::CellBits;
+
 /// So much of its first block lies before a large object's header, which aligns
 /// its start for anything.
 inline constexpr size_t LargePaddingWords = 2 - HeaderWords;
@@ -49,6 +51,8 @@ public:
   Word *end(BlockIndex Index) const { return start(Index) + BlockWords; }
   Block &block(BlockIndex Index) const { return Blocks[numberOf(Index)]; }
   Block &blockOf(Place Where) const { return block(indexOf(Where)); }
+  /// The block at \p Where, or the first of the large object there.
+  Block &headOf(Place Where) const { return block(blockOf(Where).Head); }
   BlockRun runOfLarge(BlockIndex Head) const {
     return BlockRun::counted(Head, blocksForLarge(block(Head).Words));
   }
@@ -99,30 +103,46 @@ public:
   size_t peakBytes() const { return loadRelaxed(&PeakResident) * BlockBytes; }
   size_t limitBytes() const { return Limit * BlockBytes; }
 
+  /// Makes the barrier hear of the block's words again. The logs must be empty.
+  void forgetQuietWords(BlockIndex Index) const;
+
   void check() const;
 
   /// Changes only while no collection can run.
   Encoding Values;
 
-  // Each of these has one bit a word. Running threads set bits of the first
-  // two, atomically; only the collector writes the others.
+  // These two change only in a pause.
 
-  /// A store here needs no barrier: the word is young, or is in a log.
+  /// A minor collection is under way, so the holes of mixed blocks may be
+  /// parsed.
+  bool HolesAreSealed = false;
+  /// Since the present marking began, young objects may have lain among old.
+  bool HasHadMixedBlocks = false;
+
+  // Each of these has one bit a word. Running threads set bits of the first
+  // three, atomically; only the collector writes the others.
+
+  /// A store here needs no barrier: the word is young, or is in a log, or is
+  /// "quiet": it is in an old object that can hold no address.
   Bitmap Logged;
-  /// The word was logged with no promise that it holds a reference.
-  Bitmap Untyped;
+  /// See Exposure.h. Compiled code may read any part of it.
+  Bitmap Exposed;
+  /// See Landmarks.h.
+  Bitmap Landmarks;
   /// The word is in a small old object, which may have died since the sweep.
   Bitmap Occupied;
   /// The word is in a small object that the present major cycle keeps.
   Bitmap Marks;
-  /// The word is a header. See Block::Starts.
+  /// The word is the header of an object that lookups may find. See
+  /// Block::Starts.
   Bitmap Starts;
   /// The verifier has seen the object whose header this is.
   Bitmap Audited;
 
 private:
+  /// Those that are committed along with their blocks.
   std::array<Bitmap *, 6> wordBitmaps() {
-    return {&Logged, &Untyped, &Occupied, &Marks, &Starts, &Audited};
+    return {&Logged, &Landmarks, &Occupied, &Marks, &Starts, &Audited};
   }
   size_t limitFor(Taker Who) const;
   bool layOut(size_t BlockCount);

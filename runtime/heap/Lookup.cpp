@@ -2,6 +2,7 @@
 
 #include "base/os/System.h"
 #include "base/sync/Event.h"
+#include "heap/OldSpace.h"
 
 #include <cinttypes>
 
@@ -22,8 +23,10 @@ constexpr auto StridePatterns = [] {
   return Patterns;
 }();
 
-/// Lists the headers of the objects that fill [Bit, End).
-void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
+/// Lists the headers of the objects that fill [Bit, End). With \p MayEndEarly
+/// they may end at an EndOfHole, which is listed too.
+void parseObjects(size_t Bit, size_t End, bool MayEndEarly = false) {
+  const Bitmap Starts = theHeap().Starts;
   for (size_t Fetched = Bit; Bit < End;) {
     // Each header's place depends on the last, so their misses cannot overlap
     // unless every line is fetched.
@@ -33,10 +36,14 @@ void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
       __builtin_prefetch(wordOfBit(Fetched));
     const Object Obj = Object::headedAt(wordOfBit(Bit));
     const Header H = Obj.header();
+    if (MayEndEarly && H == EndOfHole)
+      return Starts.set(Bit);
     const size_t Words = H.isForwarded() ? 0 : occupiedWords(Obj, H);
     if (Words == 0 || Words > End - Bit)
       fatal("the heap is corrupt: %#" PRIxPTR " at %p is no object's header",
             Word{H.bits()}, static_cast<void *>(Obj.storage()));
+    if (hasUnions(H))
+      storeRelaxed(&theHeap().blockOf(Obj).HasUnions, true);
     // Like objects come in runs. Guessing so frees each step from the load
     // before it, and lets their bits be set a cell at a time.
     size_t RunEnd = Bit + Words;
@@ -59,29 +66,47 @@ void parseObjects(const Bitmap Starts, size_t Bit, size_t End) {
   }
 }
 
+void parseOldObjects(BlockIndex Index) {
+  const Heap &H = theHeap();
+  const size_t End = bitOf(H.end(Index));
+  for (size_t Bit = bitOf(H.start(Index));
+       (Bit = H.Occupied.find(true, Bit, End)) < End;) {
+    const size_t RunEnd = H.Occupied.find(false, Bit, End);
+    parseObjects(Bit, RunEnd);
+    Bit = RunEnd;
+  }
+}
+
+void parseHoles(BlockIndex Index) {
+  const Heap &H = theHeap();
+  Word *End = H.start(Index) + H.block(Index).Filled;
+  for (Hole Next{nullptr, H.start(Index)};
+       Next.End < End && (Next = findHole(Index, Next.End, 0)).Cursor;)
+    parseObjects(bitOf(Next.Cursor), bitOf(std::min(Next.End, End)),
+                 /*MayEndEarly=*/true);
+}
+
 } // namespace
 
 void parseBlock(BlockIndex Index) {
   const Heap &H = theHeap();
   Block &B = H.block(Index);
-  auto Seen = Block::Parse::Stale;
-  if (!B.Starts.compare_exchange_strong(Seen, Block::Parse::Busy)) {
+  Block::Parse Seen = B.Starts.load();
+  if (Seen == Block::Parse::Busy || Seen == Block::Parse::Done ||
+      !B.Starts.compare_exchange_strong(Seen, Block::Parse::Busy)) {
     BlockParsed.await([&] { return B.Starts.load() == Block::Parse::Done; },
                       BlockParseWaits);
     return;
   }
-  H.fill(H.Starts, Index, false);
-  const size_t First = bitOf(H.start(Index));
-  if (H.kind(Index) == BlockKind::Young) {
-    parseObjects(H.Starts, First, First + B.Words);
-  } else {
-    const size_t End = First + BlockWords;
-    for (size_t Bit = First; (Bit = H.Occupied.find(true, Bit, End)) < End;) {
-      size_t RunEnd = H.Occupied.find(false, Bit, End);
-      parseObjects(H.Starts, Bit, RunEnd);
-      Bit = RunEnd;
-    }
+  if (Seen == Block::Parse::Stale) {
+    H.fill(H.Starts, Index, false);
+    if (H.kind(Index) == BlockKind::Young)
+      parseObjects(bitOf(H.start(Index)), bitOf(H.start(Index) + B.Filled));
+    else
+      parseOldObjects(Index);
   }
+  if (H.kind(Index) == BlockKind::Mixed && H.HolesAreSealed)
+    parseHoles(Index);
   B.Starts.store(Block::Parse::Done, std::memory_order_release);
   BlockParsed.notifyAll();
 }
@@ -92,7 +117,7 @@ void parseNewObjects(const Word *Begin, const Word *End) {
       Block::Parse::Done)
     return;
   H.Starts.clear(bitOf(Begin), bitOf(End));
-  parseObjects(H.Starts, bitOf(Begin), bitOf(End));
+  parseObjects(bitOf(Begin), bitOf(End));
 }
 
 Object findObjectAround(Place Inside) {
@@ -104,13 +129,23 @@ Object findObjectAround(Place Inside) {
     const Object Obj = largeObjectAround(Inside);
     return bitOf(Inside) - bitOf(Obj) < H.blockOf(Obj).Words ? Obj : Object();
   }
-  bool InUse = Kind == BlockKind::Young
-                   ? bitOf(Inside) % BlockWords < H.blockOf(Inside).Words
-                   : H.Occupied.test(bitOf(Inside));
-  if (!InUse)
+  const bool IsOld = isOld(Kind) && H.Occupied.test(bitOf(Inside));
+  if (!IsOld && !(H.HolesAreSealed &&
+                  bitOf(Inside) % BlockWords < H.blockOf(Inside).Filled))
     return {};
   ensureParsed(H.indexOf(Inside));
-  return Object::headedAt(wordOfBit(H.Starts.findLastSet(bitOf(Inside))));
+  auto LastListed = [&] {
+    return Object::headedAt(wordOfBit(H.Starts.findLastSet(bitOf(Inside))));
+  };
+  if (IsOld || Kind == BlockKind::Young)
+    return LastListed();
+  // A hole may have been left empty, or partly so.
+  const size_t First = bitOf(Inside) - (bitOf(Inside) % BlockWords);
+  if (H.Starts.find(true, First, bitOf(Inside) + 1) > bitOf(Inside))
+    return {};
+  const Object Obj = LastListed();
+  return H.Occupied.test(bitOf(Obj)) || Obj.header() == EndOfHole ? Object()
+                                                                  : Obj;
 }
 
 uint64_t hashOfPlace(Object Obj) {

@@ -1,14 +1,19 @@
-// From any address to the object that owns it. For the collector alone.
+// From any address to the object that owns it. Only a minor collection finds
+// small young objects this way; see Landmarks.h for other times.
 //
 // Allocation records nothing for this. A block's headers are listed when an
 // address in it is first looked up, which must be before any is forwarded.
 #ifndef STILLPOINT_RUNTIME_HEAP_LOOKUP_H
 #define STILLPOINT_RUNTIME_HEAP_LOOKUP_H
 
+#include "base/HeapRange.h"
 #include "heap/Heap.h"
 #include "heap/Object.h"
 
 namespace stillpoint::gc {
+
+/// Follows the last young object in a hole that is not full.
+inline constexpr Header EndOfHole{0};
 
 /// Makes the Starts bitmap right for a block. Workers may race to.
 void parseBlock(BlockIndex Index);
@@ -17,6 +22,14 @@ inline void ensureParsed(BlockIndex Index) {
   if (theHeap().block(Index).Starts.load(std::memory_order_acquire) !=
       Block::Parse::Done) [[unlikely]]
     parseBlock(Index);
+}
+
+/// Whether the old object around \p Inside may have a union.
+inline bool mayHaveUnions(Place Inside) {
+  const Block &B = theHeap().headOf(Inside);
+  if (B.IsUnsurveyed)
+    ensureParsed(B.Head);
+  return loadRelaxed(&B.HasUnions);
 }
 
 /// Keeps it right when the objects that fill [Begin, End) join a block.
@@ -67,14 +80,27 @@ inline Object findReferent(Value Held) {
              : Object::headedAt(owningWord(Address));
 }
 
-/// Calls \p Found with what \p Bits may refer to, in the program's encoding or
-/// as a plain address.
-template <typename Function> void findAmbiguous(Word Bits, Function Found) {
-  if (const Object Obj = findObject(Bits))
-    Found(Obj);
-  if (Word Address = theHeap().Values.address(Value(Bits)); Address != Bits)
-    if (const Object Obj = findObject(Address))
-      Found(Obj);
+/// The object that \p Bits may refer to, in the program's encoding or as a
+/// plain address.
+inline Object findAmbiguous(Word Bits) {
+  return findObject(theHeap().Values.ambiguousAddress(Bits));
+}
+
+/// Whether the word \p Inside, in a block of \p Kind, is no old object's, and
+/// belongs to the nursery.
+inline bool isInNursery(Place Inside, BlockKind Kind) {
+  return isYoung(Kind) ||
+         (Kind == BlockKind::Mixed && !theHeap().Occupied.test(bitOf(Inside)));
+}
+inline bool isInNursery(Place Inside) {
+  return isInNursery(Inside, theHeap().kinds().at(Inside));
+}
+
+/// Whether the present trace moves the object that has the word \p Inside,
+/// unless it is pinned.
+inline bool isMovable(Place Inside, BlockKind Kind) {
+  return isMoving(Kind) ||
+         (Kind == BlockKind::Mixed && isInNursery(Inside, Kind));
 }
 
 /// The header and fields of any object, static ones included.
@@ -85,6 +111,28 @@ inline size_t objectWords(Object Obj) {
 
 inline SlotRange fieldsOf(Object Obj) {
   return SlotRange::counted(Obj.field(0), objectWords(Obj) - HeaderWords);
+}
+
+/// Calls \p Visit with each ambiguous word of an object that is \p Within, and
+/// perhaps with others.
+template <typename Visitor>
+void forEachAmbiguousWord(Object Obj, Header H, Visitor Visit,
+                          Places Within = {}) {
+  if (H.isUntyped()) {
+    const size_t Words =
+        H.words() != 0 ? H.words() : theHeap().blockOf(Obj).Words;
+    forEachHeapAddress(
+        std::max<Word>(Within.Begin, Obj.start()),
+        std::min<Word>(Within.End, addressOf(Obj.storage() + Words)),
+        [&](Word /*At*/, Word Bits) { Visit(Bits); });
+  } else if (hasAmbiguousWords(H)) {
+    // A union's tag may be changing, and a stale word does no harm here.
+    forEachPart(
+        Obj, H.layout(), Within, [&](const StillLayout &Layout, Word Part) {
+          contract::forEachAmbiguousWord<contract::AllArms>(
+              Layout, Part, 1, [&](Word At) { Visit(loadRacing(wordAt(At))); });
+        });
+  }
 }
 
 /// Whether the present major cycle has marked an old object.

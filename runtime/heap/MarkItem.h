@@ -1,8 +1,8 @@
-// A piece of the marker's work, which the write barrier can make too.
+// A piece of the marker's work, which the copier can make too.
 #ifndef STILLPOINT_RUNTIME_HEAP_MARKITEM_H
 #define STILLPOINT_RUNTIME_HEAP_MARKITEM_H
 
-#include "heap/Words.h"
+#include "heap/Block.h"
 
 #include <vector>
 
@@ -22,6 +22,14 @@ public:
 
   constexpr MarkItem() = default;
   MarkItem(Place Inside, Kind What) : Bits(Inside.Address | What) {}
+
+  /// The work of keeping the old object that a reference slot says is at
+  /// \p Address, in a block of \p Where.
+  static MarkItem ofReferent(Word Address, BlockKind Where) {
+    // A fixed object may be newer than the last pause, and so be in no bitmap.
+    const bool IsSmall = Where != BlockKind::Large && Where != BlockKind::Fixed;
+    return {owningWord(Address), IsSmall ? Promised : Unchecked};
+  }
 
   explicit operator bool() const { return Bits != 0; }
   Kind kind() const { return static_cast<Kind>(Bits % WordBytes); }

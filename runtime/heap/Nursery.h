@@ -1,4 +1,11 @@
 // Young objects: blocks that threads bump through, and large objects.
+//
+// A survivor that may not move becomes old where it is, and so does its block,
+// whose other words become holes. Copies fill holes. When they do not keep up,
+// the nursery borrows such blocks for a round, and threads bump through their
+// holes. The Occupied bitmap then tells the old objects from the young, as
+// sticky mark bits do (Demers and others, POPL 1990; Blackburn and McKinley,
+// "Immix", PLDI 2008).
 #ifndef STILLPOINT_RUNTIME_HEAP_NURSERY_H
 #define STILLPOINT_RUNTIME_HEAP_NURSERY_H
 
@@ -20,31 +27,49 @@ public:
   bool spend(size_t Bytes) {
     return Spent.fetch_add(Bytes, std::memory_order_relaxed) < NextPause;
   }
-  /// An empty block, whose Words the caller keeps up to date for each pause.
+  void refund(size_t Bytes) {
+    if (Spent.load(std::memory_order_relaxed) >= Bytes)
+      Spent.fetch_sub(Bytes, std::memory_order_relaxed);
+  }
+  /// These give an empty block, and a mixed one. The caller keeps the block's
+  /// Filled up to date for each pause.
   std::optional<BlockIndex> takeBlock(Heap::Taker Who);
+  std::optional<BlockIndex> takeMixedBlock(Heap::Taker Who);
   void addLarge(BlockIndex Head);
 
   // The world is stopped for the rest.
 
+  /// Begins a collection. From now on lookups find the young objects in holes.
+  void seal();
   size_t usedBytes() const;
   bool empty() const {
-    return takenBlocks() == 0 && Added.empty() && Large.empty();
+    return takenBlocks() == 0 && Added.empty() && Large.empty() &&
+           Mixed.empty();
   }
+  bool hasMixedBlocks() const { return !Mixed.empty(); }
+  /// Whether any young object is exposed, as of seal().
+  bool hasExposures() const { return HasExposures; }
+  void forEachExposed(FunctionRef<void(Object)> Visit) const;
 
   /// Keeps a small object where it is, and its block for the old space. The
-  /// block is young, or has been vacated.
+  /// block is young or mixed, or has been vacated.
   void retain(Object Obj, size_t Words);
 
-  /// Empties the nursery after a trace has copied, retained or reached all that
-  /// lives. Returns the bytes of large objects that became old.
-  size_t finishTrace();
+  /// Empties the nursery after a trace has reached all that lives, and has
+  /// moved
+  /// \p CopiedBytes of it. Returns the bytes of large objects that became old.
+  size_t finishTrace(size_t CopiedBytes);
 
-  /// Empties it by making all of it old, in place, dead or alive.
+  /// Empties it by making all of it old, in place, dead or alive. While a cycle
+  /// is marking, that leaves the objects for the marker to find.
   void promoteAll();
 
   /// Starts the next round, and frees the blocks that it will not need. A
   /// budget of nothing frees them all, as does a heap that is overdrawn.
   void setBudget(size_t Bytes);
+  /// Ends a pause by borrowing blocks with holes, if the old space has more of
+  /// those than it can use.
+  void borrowHoles();
   bool isSpent() const {
     return Spent.load(std::memory_order_relaxed) >= Budget;
   }
@@ -63,8 +88,15 @@ private:
   size_t takenBlocks() const {
     return std::min(Next.load(std::memory_order_relaxed), Blocks.size());
   }
-  void gatherBlocks();
+  std::span<const BlockIndex> usedBlocks() const {
+    return std::span(Blocks).first(takenBlocks());
+  }
+  std::span<const BlockIndex> usedMixedBlocks() const {
+    return std::span(Mixed).first(
+        std::min(NextMixed.load(std::memory_order_relaxed), Mixed.size()));
+  }
   void promoteBlock(BlockIndex Index);
+  void giveToOldSpace(BlockIndex Index);
   size_t settleLarge(bool KeepAll);
 
   OldSpace &Old;
@@ -73,11 +105,18 @@ private:
   size_t NextPause = 0;
   /// Kept from round to round, to stay in the cache. Fixed while threads run.
   std::vector<BlockIndex> Blocks;
+  /// Borrowed for this round. Fixed while threads run.
+  std::vector<BlockIndex> Mixed;
   std::deque<BlockIndex> Resting;
+  bool HasExposures = false;
+  bool HasRetained = false;
+  /// The holes that retained objects have left, less what copies have filled.
+  size_t SurplusHoleBytes = 0;
 
   alignas(64) std::atomic<size_t> Spent = 0;
-  /// The next of Blocks to hand out.
+  /// The next of Blocks to hand out, and of Mixed.
   std::atomic<size_t> Next = 0;
+  std::atomic<size_t> NextMixed = 0;
 
   /// Guards what threads add during a round.
   LeafMutex Lock;

@@ -45,11 +45,19 @@ inline bool mayHoldReferences(Header H) {
   return H.hasLayout() ? contract::mayHoldReferences(H.layout())
                        : H.refs() != 0;
 }
+inline bool hasAmbiguousWords(Header H) {
+  return H.hasLayout() ? contract::hasAmbiguousWords(H.layout())
+                       : H.isUntyped();
+}
+/// Whether a store into the object can ever concern the collector.
+inline bool mayHoldAddresses(Header H) {
+  return mayHoldReferences(H) || H.has(Header::Special);
+}
 inline bool hasUnions(Header H) {
   return H.hasLayout() && contract::hasUnions(H.layout());
 }
 inline bool needsAlignment(Header H) {
-  return H.hasLayout() && contract::needsAlignment(H.layout());
+  return H.hasLayout() ? contract::needsAlignment(H.layout()) : H.isUntyped();
 }
 
 /// An ephemeron's header calls its two fields raw data, so that forEachSlot

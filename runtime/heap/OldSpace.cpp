@@ -1,22 +1,21 @@
 #include "heap/OldSpace.h"
 
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
 
 namespace stillpoint::gc {
 namespace {
 
-/// Finding a hole costs about as much as copying this many words into it.
-constexpr size_t LeastHoleWords = 16;
 /// A block with less room than this is not worth a visit.
 constexpr size_t LeastOfferedWords = BlockWords / 8;
 constexpr size_t MaxWastedWords = 32;
-constexpr size_t CellsPerBlock = BlockWords / Bitmap::CellBits;
 
 size_t wordsToOffer(const Block &B) {
   return BlockWords - std::max<size_t>(B.Words, B.NextHole);
 }
 
-/// The first hole with \p Words between \p From and the end of its block.
+} // namespace
+
 Hole findHole(BlockIndex Index, const Word *From, size_t Words) {
   const Heap &H = theHeap();
   const size_t End = bitOf(H.end(Index));
@@ -29,7 +28,26 @@ Hole findHole(BlockIndex Index, const Word *From, size_t Words) {
   return {};
 }
 
-} // namespace
+bool hasUsefulHoles(BlockIndex Index) {
+  size_t Words = 0;
+  for (Hole Next{nullptr, theHeap().start(Index)};
+       Words < LeastOfferedWords &&
+       (Next = findHole(Index, Next.End, 0)).Cursor;)
+    Words += Next.words();
+  return Words >= LeastOfferedWords;
+}
+
+void forgetDeadObjects(BlockIndex Index) {
+  const Heap &H = theHeap();
+  forgetDeadExposures(Index);
+  H.forgetQuietWords(Index);
+  // The marker may be led to any word by one that the program is writing.
+  const size_t First = bitOf(H.start(Index));
+  if (H.block(Index).Starts.load(std::memory_order_relaxed) ==
+      Block::Parse::Done)
+    for (size_t I = 0; I < CellsPerBlock; ++I)
+      H.Starts.cell(First)[I] &= H.Occupied.cell(First)[I];
+}
 
 void poisonLarge(BlockIndex Head) {
   Word *Begin = largeObjectAt(Head).storage();
@@ -46,17 +64,16 @@ void poisonHoles(BlockIndex Index) {
   }
 }
 
-void OldSpace::occupy(Word *Begin, Word *End) {
+void OldSpace::occupy(Word *Begin, Word *End, bool MayBeMarked) {
   STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
   const BlockIndex Index = H.indexOf(Begin);
   STILL_ASSERT(H.Occupied.count(bitOf(Begin), bitOf(End)) == 0,
                "two objects must not overlap");
   H.Occupied.set(bitOf(Begin), bitOf(End));
-  if (Index >= Unswept)
+  if (MayBeMarked && Index >= Unswept)
     H.Marks.set(bitOf(Begin), bitOf(End));
   H.block(Index).Words += End - Begin;
-  parseNewObjects(Begin, End);
   storeRelaxed(&Bytes, Bytes + ((End - Begin) * WordBytes));
 }
 
@@ -73,6 +90,7 @@ void OldSpace::vacate(BlockIndex Index) {
   Block &B = H.block(Index);
   Bytes -= std::exchange(B.Words, 0) * WordBytes;
   H.fill(H.Occupied, Index, false);
+  H.forgetQuietWords(Index);
 }
 
 void OldSpace::recycle(BlockIndex Index) {
@@ -128,6 +146,7 @@ void OldSpace::beginMarking() {
   STILL_ASSERT_STOPPED();
   STILL_ASSERT(Unswept == BlockIndex::AfterAll, "the last sweep must be over");
   Unswept = BlockIndex::First;
+  theHeap().HasHadMixedBlocks = false;
 }
 
 void OldSpace::beginSweep(bool PoisonTheDead) {
@@ -180,7 +199,7 @@ void OldSpace::sweepSmall(BlockIndex Index) {
     }
   }
   H.fill(H.Marks, Index, false);
-  // A dead object's bit in Starts does no harm: nothing is looked up there.
+  forgetDeadObjects(Index);
   if (H.kind(Index) != BlockKind::Candidate)
     recycle(Index);
 }
@@ -286,6 +305,7 @@ size_t HoleAllocator::close() {
   size_t Words = 0;
   for (const Hole &Run : Filled) {
     Space.occupy(Run.Cursor, Run.End);
+    parseNewObjects(Run.Cursor, Run.End);
     Words += Run.words();
   }
   Filled.clear();

@@ -17,6 +17,18 @@ struct Hole {
   Word *End = nullptr;
 };
 
+/// Finding a hole costs about as much as copying this many words into it.
+inline constexpr size_t LeastHoleWords = 16;
+
+/// The first hole with \p Words, and no fewer than that, between \p From and
+/// the end of its block.
+Hole findHole(BlockIndex Index, const Word *From, size_t Words);
+/// Whether enough of a block lies in such holes to be worth a visit.
+bool hasUsefulHoles(BlockIndex Index);
+
+/// Removes from the side tables the objects that no longer occupy an old block.
+void forgetDeadObjects(BlockIndex Index);
+
 /// Unless a member says otherwise, the world is stopped and no HoleAllocator
 /// is open.
 class OldSpace {
@@ -26,8 +38,9 @@ public:
   /// Roughly what promotion could put into holes.
   size_t holeBytes() const { return HoleWords * WordBytes; }
 
-  /// Makes whole objects in one block old.
-  void occupy(Word *Begin, Word *End);
+  /// Makes whole objects in one block old. With \p MayBeMarked they survive the
+  /// coming sweep, and the caller answers for marking what they refer to.
+  void occupy(Word *Begin, Word *End, bool MayBeMarked = true);
   /// Makes a large object old. Any running thread may.
   void adoptLarge(BlockIndex Head);
   /// Forgets every object in a block.

@@ -1,6 +1,7 @@
 #include "modules/Modules.h"
 
 #include "base/Assert.h"
+#include "base/CardTable.h"
 #include "walker/CodeMap.h"
 
 #include <algorithm>
@@ -117,6 +118,11 @@ bool programHasAmbiguousFrames() {
   return AnyAmbiguous.load(std::memory_order_relaxed);
 }
 
+void makeFramesAmbiguous() {
+  if (!programHasAmbiguousFrames())
+    AnyAmbiguous.store(true, std::memory_order_relaxed);
+}
+
 bool programHasThreadLocals() {
   return !moduleRegistry().WithThreadLocals.empty();
 }
@@ -162,7 +168,7 @@ void addModule(const StillModule &Module) {
   Registry &Known = moduleRegistry();
   std::scoped_lock Guard(Known.Lock);
   if (Module.roots & STILL_MODULE_AMBIGUOUS)
-    AnyAmbiguous.store(true, std::memory_order_relaxed);
+    makeFramesAmbiguous();
   walker::CodeMap::add(Module.index_begin, Module.index_end);
   const Globals List = globalsOf(Module);
   if (List.empty())
@@ -171,6 +177,10 @@ void addModule(const StillModule &Module) {
   if (Entry.References++ != 0)
     return;
   Entry.List = List;
+  for (const StillGlobal &Global : List)
+    if (const auto Begin = reinterpret_cast<uintptr_t>(Global.address);
+        !isThreadLocal(Global))
+      CardTable::get().addRoots(Begin, Begin + bytesOf(Global));
   Entry.Serial = ++Known.LastSerial;
   if (hasThreadLocals(Module)) {
     Known.WithThreadLocals[Entry.Serial] = List;

@@ -18,8 +18,16 @@ namespace stillpoint {
 uint64_t programEncoding();
 const contract::RootMode &programRootMode();
 
-/// Whether any frame may have a stack object of ambiguous words.
+/// Whether a managed frame may hold an address that its table does not list.
+/// Once that is so it stays so. Any running thread may make it so.
 bool programHasAmbiguousFrames();
+void makeFramesAmbiguous();
+
+/// The bytes that \p Global spans.
+inline uint64_t bytesOf(const StillGlobal &Global) {
+  return Global.count *
+         (Global.layout ? Global.layout->size : STILL_WORD_BYTES);
+}
 
 /// With the world stopped.
 bool programHasThreadLocals();

@@ -1,8 +1,9 @@
 // Handles are cut from pages. A minor collection scans only the pages that have
 // been written since the last, and each thread keeps some free handles.
 //
-// A major cycle takes the pages a few at a time, so handles have the snapshot
-// barrier. No page is ever freed, so a handle may be recorded as a referrer.
+// A major cycle takes the pages a few at a time, and hears from minor
+// collections of those written meanwhile. No page is ever freed, so a handle
+// may be recorded as a referrer.
 #include "roots/Handles.h"
 
 #include "barrier/Barrier.h"
@@ -42,12 +43,6 @@ namespace {
 StillHandle *&linkOf(StillHandle *Handle) {
   HandlePage &Page = HandlePage::of(Handle);
   return Page.Links[Handle - Page.Handles.data()];
-}
-
-void overwrite(StillHandle *Handle, StillRef Reference) {
-  if (isMarking())
-    keepInSnapshot(Slot::at(Handle).loadShared());
-  __atomic_store_n(&Handle->Reference, Reference, __ATOMIC_RELEASE);
 }
 
 /// Returns whether any of the page's handles pins.
@@ -166,7 +161,7 @@ StillRef still_handle_get(const StillHandle *Handle) {
 
 void still_handle_set(StillHandle *Handle, StillRef Reference) {
   RuntimeScope Running;
-  overwrite(Handle, Reference);
+  __atomic_store_n(&Handle->Reference, Reference, __ATOMIC_RELEASE);
   HandlePage &Page = HandlePage::of(Handle);
   if (!Page.IsWritten.load(std::memory_order_relaxed))
     theHandles().noteWritten(Page);
@@ -201,7 +196,7 @@ void still_handle_free(StillHandle *Handle) {
   Mutator &Self = Mutator::current();
   if (Self.FreeHandleCount >= 16 * HandlesPerPage)
     theHandles().takeBack(Self);
-  overwrite(Handle, nullptr);
+  __atomic_store_n(&Handle->Reference, nullptr, __ATOMIC_RELEASE);
   linkOf(Handle) = std::exchange(Self.FreeHandles, Handle);
   ++Self.FreeHandleCount;
 }

@@ -1,5 +1,10 @@
 #include "roots/Roots.h"
 
+#include "barrier/Mutator.h"
+#include "base/CardTable.h"
+#include "heap/CycleStage.h"
+#include "heap/Exposure.h"
+#include "heap/ForeignWords.h"
 #include "heap/Lookup.h"
 #include "roots/Handles.h"
 
@@ -18,6 +23,10 @@ struct RegisteredRoots {
     const StillLayout *Layout;
     uint64_t Count;
     bool IsAmbiguous;
+
+    uint64_t bytes() const {
+      return Count * (Layout ? Layout->size : WordBytes);
+    }
   };
 
   LeafMutex Lock;
@@ -38,6 +47,15 @@ template <typename Function> void changeRoots(Function Change) {
   RuntimeScope Running;
   std::scoped_lock Guard(registeredRoots().Lock);
   Change(registeredRoots());
+}
+
+void addRange(void *Address, RegisteredRoots::Range Added) {
+  changeRoots([&](RegisteredRoots &Known) {
+    Known.Ranges[Address] = Added;
+    CardTable::get().addRoots(addressOf(Address),
+                              addressOf(Address) + Added.bytes());
+    makeFramesAmbiguous();
+  });
 }
 
 void gatherRegistered(RootSet &Roots) {
@@ -65,33 +83,129 @@ void gatherRegistered(RootSet &Roots) {
 
 } // namespace
 
-void StillRoots::pin(Word Ambiguous) {
+Object StillRoots::findRelevant(Word Ambiguous) const {
   STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
+  const Word Address = H.Values.ambiguousAddress(Ambiguous);
+  const Word *Inside = owningWord(Address);
+  const BlockKind Kind = H.kinds().at(Inside);
   // Finding an old object may mean parsing its block.
-  if (Reach == Extent::Changed && !isYoung(H.kinds().ofReferent(Ambiguous)) &&
-      !isYoung(H.kinds().ofReferent(H.Values.address(Value(Ambiguous)))))
-    return;
-  findAmbiguous(Ambiguous, [&](Object Obj) { Pinned.push_back(Obj); });
+  if (Reach == Extent::Changed && !isInNursery(Inside, Kind) &&
+      !(isOld(Kind) && isMarking() && !H.Marks.test(bitOf(Inside))))
+    return {};
+  return findObject(Address);
 }
 
-void StillRoots::gather(StoppedWorld &World, Extent Wanted) {
-  STILL_ASSERT_STOPPED();
-  Reach = Wanted;
+void StillRoots::pin(Word Ambiguous) {
+  if (const Object Obj = findRelevant(Ambiguous);
+      Obj && (Pinned.empty() || Pinned.back() != Obj))
+    Pinned.push_back(Obj);
+}
+
+void StillRoots::pinAndExpose(Word Ambiguous) {
+  exposeWord(Ambiguous);
+  pin(Ambiguous);
+}
+
+void StillRoots::clear() {
+  Stacks = {};
   Slots.clear();
   Described.clear();
   Pinned.clear();
+  Lent.clear();
+  HasLoans = false;
+}
+
+void StillRoots::gatherStacks(CardScan &Cards) {
+  auto Pin = [&](Word Bits) { pin(Bits); };
+  auto NoteLoan = [&](Word Pointer) {
+    HasLoans = true;
+    if (!mayBeHeapAddress(Pointer))
+      Cards.noteLoan(Pointer);
+    else if (const Object Obj = findAmbiguous(Pointer);
+             Obj && mayHoldAddresses(Obj.header()))
+      Lent.push_back(Obj);
+  };
+  auto Cover = [&](Word Begin, Word End) { Cards.cover(Places{Begin, End}); };
   Stacks = Reach == Extent::All ? Stack::all() : Stack::changed();
-  for (Stack *Each : Stacks)
-    StackScan(*Each, Reach).visitPins([&](Word Bits) { pin(Bits); });
+  for (Stack *Each : Stacks) {
+    StackScan(*Each, Reach).visitPins({Pin, NoteLoan, Cover});
+    Cards.noteStack(Each->bounds());
+  }
+}
+
+// Libraries keep what they were given in such memory, as strtok does its line.
+// Whatever they were given to keep is exposed, so other words there are stale.
+void StillRoots::gatherStaticData(StoppedWorld &World) {
+  auto PinIfExposed = [&](Word Bits) {
+    const Word *Inside = owningWord(theHeap().Values.ambiguousAddress(Bits));
+    if (theHeap().kinds().at(Inside) == BlockKind::Free ||
+        !mayBeExposed(Inside))
+      return;
+    if (const Object Obj = findRelevant(Bits);
+        Obj && isExposed(Obj, objectWords(Obj)))
+      Pinned.push_back(Obj);
+  };
+  os::forEachStaticRange([&](Word Begin, Word End) {
+    forEachHeapAddress(Begin, End,
+                       [&](Word /*At*/, Word Bits) { PinIfExposed(Bits); });
+  });
+  // An idle thread's storage holds only what earlier pauses have seen it given.
+  for (Thread *Owner :
+       Reach == Extent::All ? World.threads() : World.activeThreads())
+    os::forEachThreadRange(Owner->mutator()->Storage,
+                           [&](Word Begin, Word End) {
+                             forEachForeignAddress({Begin, End}, PinIfExposed);
+                           });
+}
+
+void StillRoots::gather(StoppedWorld &World, Extent Wanted,
+                        bool HasYoungExposures) {
+  STILL_ASSERT_STOPPED();
+  clear();
+  Reach = Wanted;
+  CardTable &Table = CardTable::get();
+  CardScan Cards(Reach == Extent::All ? Table.allMarked() : Table.takeDirty());
+
   auto Add = [&](const StillGlobal &Values) { Described.push_back(Values); };
   visitGlobals(Add);
   // Another thread may have written to those of an idle one.
   if (programHasThreadLocals())
     for (Thread *Owner : World.threads())
-      visitThreadLocals(*Owner, Add);
+      Owner->threadLocals().visit(Add);
   theHandles().gatherPinning(*this);
   gatherRegistered(*this);
+
+  std::erase_if(Described, [&](const StillGlobal &Values) {
+    const Word Begin = addressOf(Values.address);
+    if (!Values.layout) {
+      forEachHeapAddress(Begin, Begin + bytesOf(Values),
+                         [&](Word /*At*/, Word Bits) { pinAndExpose(Bits); });
+      return true;
+    }
+    contract::forEachAmbiguousWord(
+        *Values.layout, Begin, Values.count,
+        [&](Word At) { pinAndExpose(loadRacing(wordAt(At))); });
+    if (!Cards.empty())
+      Cards.cover(Values);
+    return false;
+  });
+  for (SlotRange Run : Slots)
+    Cards.cover(placesOf(Run));
+
+  const bool FramesWereAmbiguous = programHasAmbiguousFrames();
+  gatherStacks(Cards);
+  Cards.finish([&](Word Bits, bool Exposes) {
+    if (!isSwitchedOff("cards"))
+      Exposes ? pinAndExpose(Bits) : pin(Bits);
+  });
+  // This is the first word to have turned up beside a root, on the same card.
+  if (programHasAmbiguousFrames() && !FramesWereAmbiguous)
+    gatherStacks(Cards);
+
+  if (anyExposed() && !isSwitchedOff("static_data") &&
+      (Reach == Extent::All || HasYoungExposures || isMarking()))
+    gatherStaticData(World);
 }
 
 void still_visit(StillRoots *Roots, void *Slots, uint64_t Count) {
@@ -110,21 +224,21 @@ int still_visiting_young(const StillRoots *Roots) {
 }
 
 void still_add_roots(void *Address, const StillLayout *Layout, uint64_t Count) {
-  changeRoots([&](RegisteredRoots &Known) {
-    Known.Ranges[Address] = {Layout, Count, false};
-  });
+  addRange(Address, {Layout, Count, /*IsAmbiguous=*/false});
 }
 
 void still_add_ambiguous_roots(void *Address, uint64_t Count) {
-  changeRoots([&](RegisteredRoots &Known) {
-    Known.Ranges[Address] = {nullptr, Count, true};
-  });
+  addRange(Address, {nullptr, Count, /*IsAmbiguous=*/true});
 }
 
 void still_remove_roots(void *Address) {
   changeRoots([&](RegisteredRoots &Known) {
-    if (Known.Ranges.erase(Address) == 0)
+    const auto Removed = Known.Ranges.extract(Address);
+    if (!Removed)
       fatal("still_remove_roots: no roots were added at %p", Address);
+    const Word End = addressOf(Address) + Removed.mapped().bytes();
+    CardTable::get().removeRoots(addressOf(Address), End);
+    CardTable::get().forget(addressOf(Address), End);
   });
 }
 

@@ -3,6 +3,7 @@
 #define STILLPOINT_RUNTIME_ROOTS_ROOTS_H
 
 #include "heap/Object.h"
+#include "roots/CardScan.h"
 #include "stacks/StackScan.h"
 #include "threads/World.h"
 
@@ -16,8 +17,13 @@ struct StillRoots {
 
   /// Leaves out finalizers, and handles that do not pin. Extent::Changed may
   /// leave out roots that have not changed since the last gathering of that
-  /// kind, after which they must all have been made old.
-  void gather(stillpoint::StoppedWorld &World, Extent Wanted);
+  /// kind, after which they must all have been made old. Static data keeps only
+  /// exposed objects, so such a gathering reads it only if it is told that some
+  /// may be young, or if a cycle is marking.
+  void gather(stillpoint::StoppedWorld &World, Extent Wanted,
+              bool HasYoungExposures = false);
+  /// Leaves no roots, for the caller to add some.
+  void clear();
 
   /// These call Visit(Slot), which updates the slot before it returns.
   template <typename Visitor>
@@ -46,9 +52,20 @@ struct StillRoots {
   /// Objects that must stay alive and still. One may come twice.
   std::vector<stillpoint::gc::Object> Pinned;
 
+  /// Those of them whose references native code may be writing now.
+  std::vector<stillpoint::gc::Object> Lent;
+  /// Whether that goes for any memory at all.
+  bool HasLoans = false;
+
   void pin(Word Ambiguous);
 
 private:
+  /// Null if the word refers to nothing that this trace needs to hear of.
+  stillpoint::gc::Object findRelevant(Word Ambiguous) const;
+  void pinAndExpose(Word Ambiguous);
+  void gatherStacks(stillpoint::gc::CardScan &Cards);
+  void gatherStaticData(stillpoint::StoppedWorld &World);
+
   template <typename Visitor> struct Adapter {
     [[gnu::always_inline]] void root(Word *Root) { Visit(Slot(Root)); }
     void object(void *Address, const StillLayout &Layout, uint64_t Count) {

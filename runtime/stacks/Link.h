@@ -10,6 +10,7 @@
 
 #include <stillpoint/contract.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -40,6 +41,8 @@ struct Link {
     /// An entry's, before and after its first native call: see Jumps.h.
     Unwatched = 32,
     Watched = 64,
+    /// A thunk's: LentBegin and LentEnd are valid.
+    HasLoan = 128,
   };
 
   Kind kind() const { return static_cast<Kind>(Bits & KindMask); }
@@ -61,9 +64,17 @@ struct ThunkExit : Link {
     return {reinterpret_cast<const uintptr_t *>(this + 1), PinCount};
   }
 
+  bool isKept(size_t Pin) const { return hasBit(KeptMask, Pin); }
+  bool isWritten(size_t Pin) const { return hasBit(WrittenMask, Pin); }
+  static bool hasBit(uint32_t Mask, size_t Pin) {
+    return (Mask >> std::min<size_t>(Pin, 31) & 1) != 0;
+  }
+
   uintptr_t ReturnAddress;
   uintptr_t FramePointer;
-  uintptr_t Unused[2];
+  /// The part of Stack::Lent that belongs to this call.
+  size_t LentBegin;
+  size_t LentEnd;
   uint32_t KeptMask;
   uint32_t WrittenMask;
   uint64_t PinCount;

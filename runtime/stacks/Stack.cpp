@@ -1,11 +1,15 @@
 #include "stacks/Stack.h"
 
+#include "base/CardTable.h"
+#include "base/HeapRange.h"
+
 #include <mutex>
 
 namespace stillpoint {
 namespace {
 
-/// How many of its callbacks' results native code may count on holding.
+/// Native code may count on holding so many of its callbacks' results anywhere,
+/// and any number in its frames and registers.
 constexpr size_t KeptPerCall = 1024;
 
 /// Running threads take Lock. A stop's leader needs none.
@@ -45,6 +49,7 @@ Stack::Stack(os::StackBounds Bounds)
 }
 
 Stack::~Stack() {
+  CardTable::get().forget(Bounds.Low, Bounds.High);
   std::scoped_lock Guard(stackLists().Lock);
   delistStack(stackLists().All, &Stack::IndexInAll, IndexInAll);
   if (IndexInChanged != Unlisted)
@@ -88,14 +93,39 @@ std::span<const uintptr_t> Stack::keptResults(const Link *Youngest) const {
   return {Kept.data(), Count};
 }
 
+/// Pins whatever the running native code behind \p Caller may still be holding.
+[[gnu::noinline]] void Stack::keepNativeWords(const Link *Caller) {
+  __builtin_unwind_init();
+  const uintptr_t Low = arch::stackPointer();
+  if (Bounds.Low <= Low && Low < Bounds.High)
+    forEachHeapAddress(
+        Low, Caller ? std::min(Caller->address(), Bounds.High) : Bounds.High,
+        [&](uintptr_t /*At*/, uintptr_t Word) { Kept.push_back(Word); });
+  // Not a tail call, which would restore the registers first.
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+void Stack::beginLoan(ThunkExit &Exit) {
+  const Link *Older = Exit.Previous;
+  while (Older && !(Older->Bits & Link::HasLoan))
+    Older = Older->Previous;
+  // Whatever lies beyond belongs to calls that have returned.
+  Lent.resize(Older ? static_cast<const ThunkExit *>(Older)->LentEnd : 0);
+  Exit.Bits |= Link::HasLoan;
+  Exit.LentBegin = Exit.LentEnd = Lent.size();
+}
+
 void Stack::keepResult(Link *Caller, uintptr_t Reference) {
   // Whatever lies beyond belongs to calls that have returned.
   Kept.resize(keptResults(Caller).size());
   if (Kept.size() % (2 * KeptPerCall) == 0) {
     size_t Older = Caller ? keptResults(Caller->Previous).size() : 0;
-    if (Kept.size() - Older > KeptPerCall)
-      Kept.erase(Kept.begin() + static_cast<ptrdiff_t>(Older),
-                 Kept.end() - KeptPerCall);
+    if (Kept.size() - Older > KeptPerCall) {
+      const std::vector Newest(Kept.end() - KeptPerCall, Kept.end());
+      Kept.resize(Older);
+      keepNativeWords(Caller);
+      Kept.insert(Kept.end(), Newest.begin(), Newest.end());
+    }
   }
   Kept.push_back(Reference);
   if (Caller) {

@@ -59,6 +59,14 @@ public:
   /// Those still pinned when \p Youngest is the innermost link.
   std::span<const uintptr_t> keptResults(const Link *Youngest) const;
 
+  /// Pins \p Word until the native call behind \p Exit, the innermost, returns.
+  /// The first call for each exit must be beginLoan.
+  void beginLoan(ThunkExit &Exit);
+  void lend(ThunkExit &Exit, uintptr_t Word) {
+    Lent.push_back(Word);
+    Exit.LentEnd = Lent.size();
+  }
+
   /// Puts the stack among the changed ones.
   void markChanged() {
     if (!Changed) [[unlikely]]
@@ -67,8 +75,8 @@ public:
 
   /// With the world stopped. The second has those that a minor collection must
   /// scan: the ones that have run since they were settled, and the ones with
-  /// memory that others may write: stack objects or cooperative frames. Each
-  /// span is good until the next call of changed().
+  /// memory that others may write: stack objects, cooperative frames or loans.
+  /// Each span is good until the next call of changed().
   static std::span<Stack *const> all();
   static std::span<Stack *const> changed();
 
@@ -88,8 +96,9 @@ private:
 
   static constexpr uint32_t Unlisted = UINT32_MAX;
   void addToChanged();
+  void keepNativeWords(const Link *Caller);
   bool needsNoScan() const {
-    return !Changed && !IsCooperative && ObjectFrames.empty();
+    return !Changed && !IsWrittenNatively && ObjectFrames.empty();
   }
 
   os::StackBounds Bounds;
@@ -101,7 +110,8 @@ private:
   uintptr_t Top = 0;
   /// It has run since it was last settled.
   bool Changed = false;
-  bool IsCooperative = false;
+  /// It has cooperative frames, or a native call with a loan.
+  bool IsWrittenNatively = false;
   uint32_t IndexInAll = Unlisted;
   uint32_t IndexInChanged = Unlisted;
   /// As of the last settling scan, oldest first.
@@ -109,6 +119,8 @@ private:
   /// References that callbacks have returned to native code.
   std::vector<uintptr_t> Kept;
   size_t KeptByOutermost = 0;
+  /// What the memory held that native calls may now be writing.
+  std::vector<uintptr_t> Lent;
 };
 
 } // namespace stillpoint

@@ -26,10 +26,19 @@ public:
 
   StackScan(Stack &Target, Extent Reach) : Target(Target), Reach(Reach) {}
 
-  /// Calls \p Pin with each word that may point into an object which must stay
-  /// alive and still. It may be in the program's encoding, a plain address, or
-  /// any other bits.
-  void visitPins(FunctionRef<void(uintptr_t)> Pin);
+  struct PinVisitor {
+    /// Gets each word that may point into an object which must stay alive and
+    /// still. It may be in the program's encoding, a plain address, or any
+    /// bits.
+    FunctionRef<void(uintptr_t)> Pin;
+    /// Gets each pointer through which a native call may be writing references.
+    FunctionRef<void(uintptr_t)> Lent;
+    /// Gets ranges of the stack whose words are dead, or precise roots, or have
+    /// been given to Pin.
+    FunctionRef<void(uintptr_t Begin, uintptr_t End)> Cover;
+  };
+  /// Only the leader may call this.
+  void visitPins(const PinVisitor &Visit);
 
   /// Calls, once for each root:
   ///
@@ -46,13 +55,14 @@ public:
       return;
     }
     std::vector<Stack::ObjectFrame> Found;
-    uintptr_t SkippedFrom =
-        walk(Visit, Settle,
-             [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
-               walker::visitObjects(*Frame.Rest, At.bases(), Objects);
-               if (Settle)
-                 Found.push_back({Frame.Rest, At.bases()});
-             });
+    uintptr_t SkippedFrom = walk(
+        Visit, Settle,
+        [&](const walker::Cursor &At, const walker::Descriptor &Frame) {
+          walker::visitObjects(*Frame.Rest, At.bases(), Objects);
+          if (Settle)
+            Found.push_back({Frame.Rest, At.bases()});
+        },
+        [](const Link & /*Exit*/, uintptr_t /*End*/) {});
 
     std::span<const Stack::ObjectFrame> Hidden = framesFrom(SkippedFrom);
     for (const Stack::ObjectFrame &Frame : Hidden)
@@ -75,10 +85,12 @@ private:
   };
 
   /// Shows the roots of the frames within reach to \p Visit, and those frames
-  /// that have stack objects to \p WithObjects. Returns the stack pointer of
-  /// the first that it skipped.
-  template <typename Visitor, typename ObjectsFn>
-  uintptr_t walk(Visitor Visit, bool LeaveMarks, ObjectsFn WithObjects) {
+  /// that have stack objects to \p WithObjects. \p Walked gets each exit, and
+  /// where the frames behind it that were shown end. Returns the stack pointer
+  /// of the first that it skipped.
+  template <typename Visitor, typename ObjectsFn, typename WalkedFn>
+  uintptr_t walk(Visitor Visit, bool LeaveMarks, ObjectsFn WithObjects,
+                 WalkedFn Walked) {
     if (Reach == Extent::Changed && !Target.Changed)
       return 0;
     const unsigned Unchanged = Reach == Extent::Changed ? IsMark : 0;
@@ -90,11 +102,13 @@ private:
         continue;
       walker::RegisterHomes Homes{};
       const uintptr_t End = segmentEnd(*Exit);
-      for (walker::Cursor At = cursorAt(*Exit, Homes);
-           At.stackPointer() <= End;) {
+      walker::Cursor At = cursorAt(*Exit, Homes);
+      while (At.stackPointer() <= End) {
         const walker::Descriptor &Frame = describeManaged(At);
-        if (Frame.Flags & Unchanged)
+        if (Frame.Flags & Unchanged) {
+          Walked(*Exit, At.stackPointer());
           return At.stackPointer();
+        }
         if (Frame.Flags & walker::Descriptor::HasObjects)
           WithObjects(At, Frame);
         if (UntilMark-- == 0) {
@@ -107,6 +121,7 @@ private:
              At.skipPlainFrames(End, Unchanged, UntilMark, Buffer))
           Visit.root(Slot);
       }
+      Walked(*Exit, At.stackPointer());
     }
     return UINTPTR_MAX;
   }
@@ -114,7 +129,7 @@ private:
   /// The remembered frames whose stack pointer is at least this.
   std::span<const Stack::ObjectFrame> framesFrom(uintptr_t StackPointer) const;
   void settle(size_t Unchanged, const std::vector<Stack::ObjectFrame> &Found);
-  void visitAmbiguousObjects(FunctionRef<void(uintptr_t)> Pin);
+  void visitAmbiguousFrames(const PinVisitor &Visit);
 
   Stack &Target;
   Extent Reach;

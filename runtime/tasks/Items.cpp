@@ -54,7 +54,6 @@ struct ItemEntry {
     publish(Key, From.Key);
   }
 
-  /// The slot is null, so only a heap object needs the barrier.
   static void publish(StillRef &Slot, StillRef Reference) {
     if (isInHeap(Reference))
       still_store(&Slot, Reference); // It releases too.

@@ -9,6 +9,7 @@
 namespace stillpoint {
 
 class Thread;
+struct ThunkExit;
 /// The collector's own state for one thread.
 class Mutator;
 
@@ -38,8 +39,16 @@ STILL_UPCALL void refillMutator(Thread &Self, uint64_t Bytes);
 /// Answers Thread::requestPoll. The thread is running, and may stop the world.
 STILL_UPCALL void pollMutator(Thread &Self);
 
-/// Behind still_log_stub. Not a safepoint.
+/// Behind still_log_stub, still_log_word_stub, still_card_stub and
+/// still_expose_stub. None is a safepoint.
 STILL_UPCALL void logStore(void *Slot, const void *Value);
+STILL_UPCALL void logUntypedStore(void *Slot);
+STILL_UPCALL void markCard(void *Slot);
+STILL_UPCALL void exposeWord(uintptr_t Word);
+
+/// Begins a native call that has a kept or written pin. The thread is still
+/// running, and \p Exit is its innermost link. Not a safepoint.
+STILL_UPCALL void lendPins(ThunkExit &Exit);
 
 } // namespace stillpoint
 

@@ -1,6 +1,9 @@
 #include "trace/Copier.h"
 
+#include "heap/CycleStage.h"
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
+#include "trace/Holding.h"
 
 namespace stillpoint::gc {
 namespace {
@@ -18,7 +21,7 @@ constexpr size_t WordsWorthWaking = 96 * KiB;
 /// Whether \p Held refers to a young object that the trace has not reached.
 bool isUnreached(Value Held) {
   const Heap &H = theHeap();
-  if (!isYoung(H.kinds().ofReferent(H.Values.address(Held))))
+  if (!isInNursery(owningWord(H.Values.address(Held))))
     return false;
   const Object Obj = findReferent(Held);
   return Obj && !(H.kinds().at(Obj) == BlockKind::YoungLarge
@@ -47,6 +50,7 @@ void Copier::trace(StoppedWorld &World, const RootSet &Roots) {
   Trace.Jobs.emplace_back(job::OtherRoots{});
   Trace.NextJob.store(0, std::memory_order_relaxed);
 
+  // Pinning follows no reference, so it all comes before anything moves.
   for (Object Obj : Roots.Pinned)
     Workers.leader().pin(Obj);
 
@@ -108,37 +112,66 @@ void Copier::settleEphemerons() {
   }
 }
 
-size_t Copier::finish() {
+Copier::Survivors Copier::finish(bool CountsExposed) {
   STILL_ASSERT(!Trace.Pool.hasPackets() && Trace.Waiting.empty(),
                "the trace must have run to its end");
   size_t Words = 0;
+  size_t CopiedWords = 0;
   Workers.forEach([&](CopyWorker &Each) {
     Words += std::exchange(Each.Words, 0);
-    Each.closeSpace();
+    CopiedWords += Each.close();
     for (auto [Obj, H] : Each.Kept) {
       Obj.setHeader(H);
-      TheNursery.retain(Obj, occupiedWords(Obj, H));
+      const size_t Size = occupiedWords(Obj, H);
+      TheNursery.retain(Obj, Size);
+      ExposedWords += CountsExposed && isExposed(Obj, Size) ? Size : 0;
     }
     Each.Kept.clear();
     Candidates.record(Each.CandidateReferrers);
   });
-  return Words * WordBytes;
+  return {Words * WordBytes, CopiedWords * WordBytes};
+}
+
+void Copier::takeShaded(FunctionRef<void(std::span<const MarkItem>)> Take) {
+  Workers.forEach([&](CopyWorker &Each) {
+    const std::span<const MarkItem> All = Each.Shaded;
+    for (size_t I = 0; I < All.size(); I += MarkPacketItems)
+      Take(All.subspan(I, std::min(MarkPacketItems, All.size() - I)));
+    Each.Shaded.clear();
+  });
 }
 
 size_t Copier::collectNursery(StoppedWorld &World, const RootSet &Roots,
                               std::span<WriteLog *const> Logs,
+                              UntrackedObjects &Untracked,
                               FinalizerTable &Finalizers) {
   STILL_ASSERT_STOPPED();
-  Trace.HasUntypedWords = false;
+  Trace.Concern = static_cast<kind::Property>(kind::Remembered |
+                                              (isMarking() ? kind::Old : 0));
+  CopyWorker &Leader = Workers.leader();
+  Untracked.addOld(Logs);
+  if (anyExposed()) {
+    TheNursery.forEachExposed([](Object Obj) { holdExposed(Obj); });
+    for (Object Obj : Untracked.all())
+      holdExposed(Obj);
+    for (const WriteLog *Log : Logs) {
+      for (Slot Logged : Log->Slots)
+        holdReferentsOf(SlotRange::counted(Logged, 1));
+      for (SlotRange Logged : Log->Ranges)
+        holdReferentsOf(Logged);
+    }
+  }
+
+  for (Object Obj : Roots.Lent)
+    Leader.pinUnscanned(Obj);
+  addJobs<job::Untracked>(Untracked.all());
   for (const WriteLog *Log : Logs) {
     addJobs<job::LoggedSlots>(Log->Slots);
     addJobs<job::LoggedRanges>(Log->Ranges);
-    Trace.HasUntypedWords |= !Log->Ranges.empty();
   }
   trace(World, Roots);
   settleEphemerons();
 
-  CopyWorker &Leader = Workers.leader();
   auto IsDead = [](Value Held) { return isUnreached(Held); };
   Finalizers.decideRecent(
       IsDead, [&](Slot Root) { Leader.visit(Root, SlotHome::Root); });
@@ -147,9 +180,11 @@ size_t Copier::collectNursery(StoppedWorld &World, const RootSet &Roots,
     Trace.Waiting.clearSome(
         IsDead, [&](Slot Key) { Leader.visit(Key, SlotHome::Heap); });
 
-  const size_t Bytes = finish();
-  LastWords = Bytes / WordBytes;
-  return Bytes + TheNursery.finishTrace();
+  const Survivors Small = finish(/*CountsExposed=*/true);
+  LastWords = Small.Bytes / WordBytes;
+  const size_t LargeBytes = TheNursery.finishTrace(Small.CopiedBytes);
+  Untracked.addOld(Logs);
+  return Small.Bytes + LargeBytes;
 }
 
 size_t Copier::evacuate(StoppedWorld &World, const RootSet &Roots,
@@ -158,12 +193,29 @@ size_t Copier::evacuate(StoppedWorld &World, const RootSet &Roots,
   STILL_ASSERT(TheNursery.empty(), "the nursery must be empty");
   for (BlockIndex Index : Group.Blocks)
     theHeap().setKind(Index, BlockKind::Evacuating);
+  Trace.Concern = kind::Remembered;
+  // An exposed object may be alive through words that no list of referrers has.
+  std::vector<Object> Exposed;
+  if (anyExposed()) {
+    for (BlockIndex Index : Group.Blocks)
+      forEachExposed(Index, [&](Object Obj) {
+        holdExposed(Obj);
+        Exposed.push_back(Obj);
+      });
+    for (Slot Referrer : Group.Referrers)
+      holdReferentsOf(SlotRange::counted(Referrer, 1));
+  }
+  for (Object Obj : Roots.Lent)
+    Workers.leader().pinUnscanned(Obj);
+  for (Object Obj : Exposed)
+    Workers.leader().pin(Obj);
+
   addJobs<job::Referrers>(Group.Referrers);
   trace(World, Roots);
   settleEphemerons();
   for (BlockIndex Index : Group.Blocks)
     Trace.Old.vacate(Index);
-  const size_t Bytes = finish();
+  const size_t Bytes = finish(/*CountsExposed=*/false).Bytes;
   for (BlockIndex Index : Group.Blocks)
     TheNursery.finishEvacuated(Index);
   return Bytes;

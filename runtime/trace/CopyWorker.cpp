@@ -1,5 +1,7 @@
 #include "trace/CopyWorker.h"
 
+#include "heap/CycleStage.h"
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
 
 namespace stillpoint::gc {
@@ -23,12 +25,23 @@ constexpr size_t BlindCopyWords = UnderThreadSanitizer ? 1 : 4;
 
 void CopyWorker::pin(Object Obj) {
   const BlockKind Kind = theHeap().kinds().at(Obj);
-  if (Kind == BlockKind::YoungLarge)
+  if (Kind == BlockKind::YoungLarge) {
     reachLarge(Obj);
-  else if (Header H = Obj.header(); isMoving(Kind) && !H.isForwarded())
-    keep(Obj, H);
-  STILL_ASSERT(!isMoving(Kind) || Object::forwardedTo(Obj.header()) == Obj,
-               "pins must come before anything moves");
+  } else if (isMovable(Obj, Kind)) {
+    if (const Header H = Obj.header(); !H.isForwarded())
+      keep(Obj, H);
+  } else if (isMarking()) {
+    shade({Obj, MarkItem::Unchecked});
+  }
+}
+
+void CopyWorker::pinUnscanned(Object Obj) {
+  const Header H = Obj.header();
+  if (!isMovable(Obj, theHeap().kinds().at(Obj)) || H.isForwarded())
+    return pin(Obj);
+  Obj.setHeader(Obj.forwardingHeader());
+  Words += occupiedWords(Obj, H);
+  Kept.emplace_back(Obj, H.without(Header::Stays));
 }
 
 bool CopyWorker::work(size_t MostWords) {
@@ -57,6 +70,7 @@ template <bool StartsOnly, bool IsParallel>
   const KindMap Kinds = theHeap().kinds();
   const Word AddressMask = theHeap().Values.addressMask();
   const Word UsualTag = theHeap().Values.usualTag();
+  const kind::Property Concern = Trace.Concern;
   HeaderFinder Headers;
   Slot *Top = Stack.Top;
   Hole Free = Space.hole();
@@ -74,7 +88,7 @@ template <bool StartsOnly, bool IsParallel>
     const Slot Referrer = *--Top;
     const Value Held = Referrer.load();
     const Word Address = Held.bits() & AddressMask;
-    STILL_ASSERT(isMoving(Kinds.ofReferent(Address)),
+    STILL_ASSERT(isMovable(owningWord(Address), Kinds.ofReferent(Address)),
                  "a slot on the stack refers to a moving object");
     Object Obj = StartsOnly ? Object::startingAt(Address)
                             : Object::headedAt(owningWord(Address));
@@ -109,8 +123,10 @@ template <bool StartsOnly, bool IsParallel>
         if (isMoving(Kind) && (Child & ~AddressMask) == UsualTag) {
           __builtin_prefetch(wordAt(Child - HeaderBytes), /*ForWriting=*/1);
           *Top++ = Copy.field(Index);
-        } else if (isRemembered(Kind)) [[unlikely]] {
-          OutOfLine([&] { noteField(Copy.field(Index)); });
+        } else if (has(Kind, Concern)) [[unlikely]] {
+          if (isRemembered(Kind) ||
+              !theHeap().Marks.test(bitOf(owningWord(Child & AddressMask))))
+            OutOfLine([&] { noteField(Copy.field(Index)); });
         }
       });
     }
@@ -123,19 +139,55 @@ template <bool StartsOnly, bool IsParallel>
                                                BlockKind Kind, SlotHome Home) {
   if (!theHeap().Values.isReference(Held))
     return;
-  if (isMoving(Kind)) {
+  const Word Address = theHeap().Values.masked(Held);
+  if (isMovable(owningWord(Address), Kind)) {
     // The loop wants a slot that is this worker's alone, so it gets a local
     // copy. No thief can see that: only the older half of a stack is ever given
     // away, and the loop pops the newest entry before it does anything else.
     Word Private = Held.bits();
     Stack.push(Slot(&Private));
     follow();
-    Shared.storeShared(Value(Private));
+    // Native code may be writing a slot whose referent is pinned.
+    if (Private != Held.bits())
+      Shared.storeShared(Value(Private));
   } else if (Kind == BlockKind::YoungLarge) {
     if (const Object Obj = findReferent(Held))
       reachLarge(Obj);
-  } else if (Home == SlotHome::Heap) {
-    CandidateReferrers.push_back(Shared);
+  } else {
+    if (Kind == BlockKind::Candidate && Home == SlotHome::Heap)
+      CandidateReferrers.push_back(Shared);
+    if (isMarking())
+      shade(MarkItem::ofReferent(Address, Kind));
+  }
+}
+
+/// Passes an old object on to the marker, unless that has it already.
+void CopyWorker::shade(MarkItem Item) {
+  const Heap &H = theHeap();
+  const size_t Bit = bitOf(Item.word());
+  if (H.Marks.test(Bit) ||
+      std::exchange(RecentlyShaded[Bit % RecentlyShaded.size()], Bit) == Bit)
+    return;
+  if (H.kinds().at(Item.word()) != BlockKind::Large ||
+      !H.headOf(Item.word()).Reached.load(std::memory_order_relaxed))
+    Shaded.push_back(Item);
+}
+
+// The pin is put off, since a chain of ambiguous words would otherwise recurse.
+void CopyWorker::noteAmbiguous(Word Bits) {
+  const Word Address = theHeap().Values.ambiguousAddress(Bits);
+  const Word *Inside = owningWord(Address);
+  const BlockKind Kind = theHeap().kinds().at(Inside);
+  if (isInNursery(Inside, Kind) || isMoving(Kind)) {
+    // Holding has looked up each such word, unless native code has only just
+    // written it. It would now be too late to parse the block.
+    if (!isLarge(Kind) &&
+        theHeap().blockOf(Inside).Starts.load() != Block::Parse::Done)
+      return;
+    if (const Object Obj = findObject(Address))
+      Unpinned.push_back(Obj);
+  } else if (isOld(Kind) && isMarking()) {
+    shade({Inside, MarkItem::Unchecked});
   }
 }
 
@@ -143,13 +195,15 @@ template <bool StartsOnly, bool IsParallel>
 [[gnu::noinline]] void CopyWorker::noteField(Slot Field) {
   const Value Held = Field.load();
   const BlockKind Kind = theHeap().kindOfMasked(Held);
-  if (!isMoving(Kind))
+  if (!isMovable(owningWord(theHeap().Values.masked(Held)), Kind))
     visitSlowly(Field, Held, Kind, SlotHome::Heap);
   else if (theHeap().Values.isReference(Held))
     *Stack.Top++ = Field;
 }
 
 [[gnu::noinline]] Object CopyWorker::moveSlowly(Object Obj, Header H) {
+  if (H.has(Header::Stays))
+    return keep(Obj, H);
   const size_t Size = occupiedWords(Obj, H);
   const bool GainsHash = H.has(Header::Hashed) && !H.has(Header::HashStored);
   const size_t Needed = Size + GainsHash + needsAlignment(H);
@@ -163,6 +217,8 @@ template <bool StartsOnly, bool IsParallel>
     return Object::forwardedTo(Obj.header());
   }
   Words += Needed;
+  if (hasUnions(H))
+    storeRelaxed(&theHeap().blockOf(Copy).HasUnions, true);
   const Header Moved = H.without(Header::AwaitedKey);
   Copy.setHeader(GainsHash ? Moved.with(Header::HashStored) : Moved);
   std::copy(Obj.storage() + HeaderWords, Obj.storage() + Size,
@@ -176,10 +232,12 @@ template <bool StartsOnly, bool IsParallel>
 }
 
 Object CopyWorker::keep(Object Obj, Header H) {
-  if (!claim(Obj, H, Obj))
+  if (!Trace.IsParallel)
+    Obj.setHeader(Obj.forwardingHeader());
+  else if (!claim(Obj, H, Obj))
     return Object::forwardedTo(Obj.header());
   Words += occupiedWords(Obj, H);
-  Kept.emplace_back(Obj, H.without(Header::AwaitedKey));
+  Kept.emplace_back(Obj, H.without(Header::AwaitedKey).without(Header::Stays));
   if (H.has(Header::AwaitedKey))
     wakeEphemerons(Obj);
   scan(Obj, H);
@@ -194,10 +252,11 @@ void CopyWorker::reachLarge(Object Obj) {
 }
 
 void CopyWorker::scan(Object Obj, Header H) {
-  if (H.has(Header::Ephemeron))
+  if (H.isEphemeron())
     Ephemerons.push_back(Obj);
+  forEachAmbiguousWord(Obj, H, [&](Word Bits) { noteAmbiguous(Bits); });
   auto Note = [&](Slot Field) {
-    if (!isRemembered(theHeap().kindOfMasked(Field.load())))
+    if (!has(theHeap().kindOfMasked(Field.load()), Trace.Concern))
       return;
     Stack.makeRoom();
     noteField(Field);
@@ -217,34 +276,74 @@ void CopyWorker::scanLarge(Object Obj) {
   const Header H = Obj.header();
   if (H.has(Header::AwaitedKey))
     wakeEphemerons(Obj);
-  forEachSlot(Obj, H, [&](Slot Field) { visit(Field, SlotHome::Heap); });
+  visitFields(Obj, {});
 }
 
 void CopyWorker::wakeEphemerons(Object Key) {
   Trace.Waiting.wake(Key, [&](Object Woken) { Ephemerons.push_back(Woken); });
 }
 
-/// Visits those words of old objects that are reference slots now.
+/// Visits fields of an object that stays where it is, as others may be doing.
+void CopyWorker::visitFields(Object Obj, Places Within, bool OnlyYoung) {
+  const Header H = Obj.header();
+  auto IsWanted = [&](Word Bits) {
+    return !OnlyYoung ||
+           isInNursery(owningWord(theHeap().Values.masked(Value(Bits))));
+  };
+  auto Visit = [&](Slot Field) {
+    if (IsWanted(Field.loadShared().bits()))
+      visit(Field, SlotHome::Heap);
+  };
+  if (H.isEphemeron())
+    for (Slot Field : keyAndValueOf(Obj))
+      Visit(Field);
+  forEachSlot(Obj, H, Visit, Within);
+  forEachAmbiguousWord(
+      Obj, H,
+      [&](Word Bits) {
+        if (IsWanted(Bits))
+          noteAmbiguous(Bits);
+      },
+      Within);
+}
+
+/// Visits those words of old objects that are reference slots or ambiguous now.
 void CopyWorker::visitWords(SlotRange Range) {
   for (Slot At = Range.Begin; At < Range.End;) {
-    const Object Obj = isRemembered(theHeap().kindOfMasked(At.loadShared()))
-                           ? findObjectAround(At)
-                           : Object();
+    const bool MayMatter =
+        has(theHeap().kindOfMasked(At.loadRacing()), Trace.Concern) &&
+        !isInNursery(At);
+    const Object Obj = MayMatter ? findObjectAround(At) : Object();
     if (!Obj) {
       At = At + 1;
       continue;
     }
-    const Header H = Obj.header();
-    auto Visit = [&](Slot Field) { visit(Field, SlotHome::Heap); };
-    if (H.has(Header::Ephemeron))
-      for (Slot Field : keyAndValueOf(Obj))
-        Visit(Field);
-    forEachSlot(Obj, H, Visit, placesOf({At, Range.End}));
+    visitFields(Obj, placesOf({At, Range.End}));
     At = std::max(At + 1, fieldsOf(Obj).End);
   }
 }
 
+// A word that was given a reference is still a reference slot, unless it is in
+// a union or is ambiguous. Most blocks have neither, and so need no lookup.
+[[gnu::always_inline]] inline void CopyWorker::visitLoggedSlot(Slot Logged) {
+  const Heap &H = theHeap();
+  const Value Held = Logged.loadShared();
+  const BlockKind Kind = H.kindOfMasked(Held);
+  if (!has(Kind, Trace.Concern))
+    return;
+  if (mayHaveUnions(Logged) || mayBeExposed(Logged) || isInNursery(Logged))
+    visitWords(SlotRange::counted(Logged, 1));
+  else
+    visitSlowly(Logged, Held, Kind, SlotHome::Heap);
+}
+
 bool CopyWorker::runNextJob() {
+  if (!Unpinned.empty()) {
+    const Object Obj = Unpinned.back();
+    Unpinned.pop_back();
+    pin(Obj);
+    return true;
+  }
   if (!Large.empty()) {
     const Object Obj = Large.back();
     Large.pop_back();
@@ -284,14 +383,19 @@ void CopyWorker::run(job::LoggedSlots Job) {
       __builtin_prefetch(
           wordAt(Slots[I + Ahead].loadShared().bits() - HeaderBytes));
     }
-    if (!Trace.HasUntypedWords || !theHeap().Untyped.test(bitOf(Slots[I])))
-      visit(Slots[I], SlotHome::Heap);
+    visitLoggedSlot(Slots[I]);
   }
 }
 
 void CopyWorker::run(job::LoggedRanges Job) {
   for (SlotRange Range : Job.Entries)
     visitWords(Range);
+}
+
+// A dead one must not have others marked, or a cycle of them would never die.
+void CopyWorker::run(job::Untracked Job) {
+  for (Object Obj : Job.Entries)
+    visitFields(Obj, {}, /*OnlyYoung=*/isMarking() && !isMarked(Obj));
 }
 
 void CopyWorker::run(job::Referrers Job) {

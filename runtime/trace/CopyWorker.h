@@ -2,6 +2,7 @@
 #ifndef STILLPOINT_RUNTIME_TRACE_COPYWORKER_H
 #define STILLPOINT_RUNTIME_TRACE_COPYWORKER_H
 
+#include "heap/MarkItem.h"
 #include "heap/OldSpace.h"
 #include "roots/Roots.h"
 #include "trace/WorkPool.h"
@@ -23,6 +24,10 @@ struct LoggedSlots {
 struct LoggedRanges {
   std::span<const SlotRange> Entries;
 };
+/// Objects that are written with no barrier.
+struct Untracked {
+  std::span<const Object> Entries;
+};
 /// Slots that referred into the blocks being evacuated when they were recorded.
 struct Referrers {
   std::span<const Slot> Entries;
@@ -30,7 +35,7 @@ struct Referrers {
 } // namespace job
 
 using CopyJob = std::variant<job::OneStack, job::OtherRoots, job::LoggedSlots,
-                             job::LoggedRanges, job::Referrers>;
+                             job::LoggedRanges, job::Untracked, job::Referrers>;
 
 /// What the workers of a copying trace share. Unless a member says otherwise,
 /// the leader writes it outside the parallel phase.
@@ -44,7 +49,9 @@ struct CopyTrace {
   /// Workers race for it.
   std::atomic<size_t> NextJob = 0;
   bool IsParallel = false;
-  bool HasUntypedWords = false;
+  /// The properties of the blocks that a slot must refer into to be of concern.
+  /// While a cycle is marking, that includes all the old ones.
+  kind::Property Concern = kind::Remembered;
   WaitingEphemerons Waiting;
 };
 
@@ -64,19 +71,26 @@ public:
   [[gnu::always_inline]] void visit(Slot Shared, SlotHome Home) {
     const Value Held = Shared.loadShared();
     const BlockKind Kind = theHeap().kindOfMasked(Held);
-    if (isRemembered(Kind))
+    if (has(Kind, Trace.Concern))
       visitSlowly(Shared, Held, Kind, Home);
   }
 
   /// Keeps an object where it is.
   void pin(Object Obj);
+  /// The same, but leaves its fields alone: native code may be writing them,
+  /// and what they refer to is pinned.
+  void pinUnscanned(Object Obj);
 
   /// Works until nothing is left, and returns true, or until it has copied
   /// \p MostWords.
   bool work(size_t MostWords = SIZE_MAX);
 
   /// Makes the copies known to the old space, once the trace is over.
-  void closeSpace() { Space.close(); }
+  /// Returns the words that were copied.
+  size_t close() {
+    RecentlyShaded = {};
+    return Space.close();
+  }
 
   // The leader takes these results when no worker is active.
 
@@ -88,6 +102,8 @@ public:
   /// values have yet to be looked at.
   std::vector<Object> Ephemerons;
   std::vector<Slot> CandidateReferrers;
+  /// While a cycle is marking: the unmarked old objects that were referred to.
+  std::vector<MarkItem> Shaded;
 
 private:
   void follow();
@@ -100,13 +116,18 @@ private:
   void scan(Object Obj, Header H);
   void scanLarge(Object Obj);
   void wakeEphemerons(Object Key);
+  void shade(MarkItem Item);
+  void noteAmbiguous(Word Bits);
+  void visitLoggedSlot(Slot Logged);
   void visitWords(SlotRange Range);
+  void visitFields(Object Obj, Places Within, bool OnlyYoung = false);
 
   bool runNextJob();
   void run(job::OneStack Job);
   void run(job::OtherRoots Job);
   void run(job::LoggedSlots Job);
   void run(job::LoggedRanges Job);
+  void run(job::Untracked Job);
   void run(job::Referrers Job);
 
   CopyTrace &Trace;
@@ -114,6 +135,10 @@ private:
   HoleAllocator Space;
   /// The young large objects that were reached, and have yet to be scanned.
   std::vector<Object> Large;
+  /// The objects that ambiguous words refer to, which have yet to be pinned.
+  std::vector<Object> Unpinned;
+  /// Spares Shaded most repeats of the few objects that many refer to.
+  std::array<Word, 64> RecentlyShaded{};
   /// Empty between scans, and kept for its memory.
   std::vector<Slot> UnionSlots;
 };

@@ -1,7 +1,9 @@
 #include "trace/MarkWorker.h"
 
 #include "heap/CycleStage.h"
+#include "heap/Exposure.h"
 #include "heap/Lookup.h"
+#include "modules/Modules.h"
 
 namespace stillpoint::gc {
 namespace {
@@ -21,6 +23,14 @@ template <bool IsParallel> void addMarks(uint64_t *Cell, uint64_t Mask) {
     storeRelaxed(Cell, *Cell | Mask); // The barrier may be reading it.
 }
 
+/// Whether a promised item is sure to be an old object's header. Near a mixed
+/// block's old objects it may be a young one's. And a program that handles
+/// addresses as bytes may have been half way through writing the slot.
+bool trustsStarts() {
+  return theHeap().Values.startsOnly() && !theHeap().HasHadMixedBlocks &&
+         !programHasAmbiguousFrames();
+}
+
 void markWords(Object Obj, size_t Count) {
   Bitmap::forEachCell(bitOf(Obj), bitOf(Obj) + Count,
                       [](size_t First, uint64_t Mask) {
@@ -38,7 +48,7 @@ bool MarkWorker::step(bool IsParallel) {
   size_t Items = 0;
   do {
     Items += Stack.size();
-    if (theHeap().Values.startsOnly())
+    if (trustsStarts())
       IsParallel ? markSome<true, true>() : markSome<true, false>();
     else
       IsParallel ? markSome<false, true>() : markSome<false, false>();
@@ -107,7 +117,8 @@ template <bool StartsOnly, bool IsParallel>
       }
       const BlockKind Kind =
           theHeap().kinds().ofReferent(Held.bits() & ~TagMask);
-      if (Kind == BlockKind::Old && (Child & TagMask) == 0) {
+      if ((Kind == BlockKind::Old || Kind == BlockKind::Mixed) &&
+          (Child & TagMask) == 0) {
         __builtin_prefetch(Inside);
         __builtin_prefetch(Marks.cell(bitOf(Inside)));
         *Top = std::exchange(Fetching[NextFetch++ % PrefetchDepth], Next);
@@ -137,10 +148,9 @@ template <bool StartsOnly, bool IsParallel>
   if (Item.kind() == MarkItem::Chunk)
     return scanChunk(largeObjectAround(Item.word()), Item.word());
 
-  const Object Obj =
-      Item.kind() == MarkItem::Promised && Memory.Values.startsOnly()
-          ? Object::headedAt(Item.word())
-          : findObjectAround(Item.word());
+  const Object Obj = Item.kind() == MarkItem::Promised && trustsStarts()
+                         ? Object::headedAt(Item.word())
+                         : findObjectAround(Item.word());
   if (!Obj || isMarked(Obj))
     return 0;
   const Header H = Obj.header();
@@ -153,13 +163,13 @@ template <bool StartsOnly, bool IsParallel>
     return 0;
   if (H.has(Header::AwaitedKey))
     Trace.Waiting.wake(Obj, [&](Object Woken) { keepEphemeron(Woken); });
-  if (!mayHoldReferences(H) && !H.has(Header::Ephemeron)) {
+  if (!mayHoldAddresses(H)) {
     RawWords += Size >= ChunkWords ? Size : 0;
     return Size;
   }
   if (IsLarge)
     return scanChunk(Obj, Obj.storage());
-  if (H.has(Header::Ephemeron)) {
+  if (H.isEphemeron()) {
     if (isUnmarked(keyOf(Obj).load()))
       Deferred.push_back(Obj);
     else
@@ -188,24 +198,62 @@ size_t MarkWorker::scanChunk(Object Obj, Word *From) {
   return Count;
 }
 
+void MarkWorker::shadeAmbiguous(Word Bits) {
+  const Heap &H = theHeap();
+  const Word Address = H.Values.ambiguousAddress(Bits);
+  const BlockKind Kind = H.kinds().ofReferent(Address);
+  if (!isOld(Kind))
+    return;
+  // Evacuation could not update the word.
+  if (Kind == BlockKind::Candidate)
+    expose(Address);
+  if (!H.Marks.test(bitOf(owningWord(Address))))
+    Stack.push({owningWord(Address), MarkItem::Unchecked});
+}
+
 void MarkWorker::scan(Object Obj, Header H, Places Within) {
+  forEachAmbiguousWord(
+      Obj, H, [&](Word Bits) { shadeAmbiguous(Bits); }, Within);
+  if (hasUnions(H))
+    return scanUnions(Obj, H, Within);
   const KindMap Kinds = theHeap().kinds();
   const Word AddressMask = theHeap().Values.addressMask();
-  // A union's payload may not agree with the tag that was read before it.
-  const auto Trust = hasUnions(H) ? MarkItem::Unchecked : MarkItem::Promised;
   forEachSlot(
       Obj, H,
       [&](Slot Field) __attribute__((always_inline)) {
         const Value Held = Field.loadRacing();
-        if (!isOld(Kinds.ofReferent(Held.bits() & AddressMask)))
-          return;
-        // A copy of bytes may be half way through the word. Its old value is
-        // then in a log.
-        std::atomic_thread_fence(std::memory_order_acquire);
-        if (!theHeap().Untyped.test(bitOf(Field)))
-          shade(Held, Field, Trust);
+        if (isOld(Kinds.ofReferent(Held.bits() & AddressMask)))
+          shade(Held, Field);
       },
       Within);
+}
+
+// A payload may not agree with the tag that was read before it.
+void MarkWorker::scanUnions(Object Obj, Header H, Places Within) {
+  const Heap &Memory = theHeap();
+  const bool ProgramIsRunning = !PauseScope::isOpen();
+  forEachPart(
+      Obj, H.layout(), Within, [&](const StillLayout &Layout, Word Part) {
+        contract::forEachReference(Layout, Part, [&](Word At) {
+          const Slot Field = Slot::at(At);
+          shade(Field.loadRacing(), Field, /*IsTrusted=*/false);
+          PresentSlots.push_back(Field);
+        });
+        if (ProgramIsRunning && Layout.case_count != 0)
+          contract::forEachReference<contract::AllArms>(
+              Layout, Part, [&](Word At) {
+                const Slot Field = Slot::at(At);
+                const Word Address = Memory.Values.address(Field.loadRacing());
+                const BlockKind Kind = Memory.kinds().ofReferent(Address);
+                if (isOld(Kind) &&
+                    (Kind == BlockKind::Candidate ||
+                     !Memory.Marks.test(bitOf(owningWord(Address)))) &&
+                    std::ranges::find(PresentSlots, Field) ==
+                        PresentSlots.end())
+                  Unsettled.push_back(Field);
+              });
+        PresentSlots.clear();
+      });
 }
 
 } // namespace stillpoint::gc

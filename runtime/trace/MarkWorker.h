@@ -31,7 +31,7 @@ public:
   /// Has what \p Held refers to marked. \p Referrer is the slot that holds it,
   /// if evacuation must be told of that one.
   [[gnu::always_inline]] void shade(Value Held, Slot Referrer = {},
-                                    MarkItem::Kind Trust = MarkItem::Promised) {
+                                    bool IsTrusted = true) {
     const Heap &H = theHeap();
     const Word Address = H.Values.address(Held);
     const BlockKind Kind = H.kinds().ofReferent(Address);
@@ -39,12 +39,12 @@ public:
       return;
     if (Kind == BlockKind::Candidate && Referrer)
       CandidateReferrers.push_back(Referrer);
-    // A fixed object may be newer than the last pause, and so be in no bitmap.
-    if (Kind == BlockKind::Large || Kind == BlockKind::Fixed)
-      Trust = MarkItem::Unchecked;
     __builtin_prefetch(owningWord(Address));
-    Stack.push({owningWord(Address), Trust});
+    Stack.push(IsTrusted ? MarkItem::ofReferent(Address, Kind)
+                         : MarkItem(owningWord(Address), MarkItem::Unchecked));
   }
+  /// The same for a word that may hold any bits.
+  void shadeAmbiguous(Word Bits);
   [[gnu::noinline]] void shadeOutOfLine(Value Held, Slot Referrer = {}) {
     shade(Held, Referrer);
   }
@@ -56,6 +56,10 @@ public:
   std::vector<Slot> CandidateReferrers;
   /// The ephemerons that were marked before their keys.
   std::vector<Object> Deferred;
+  /// Words of unions that referred to unmarked or movable objects, in arms that
+  /// did not apply. The program may have been changing the tag, which has no
+  /// barrier.
+  std::vector<Slot> Unsettled;
   /// The words that were marked in long objects with no references.
   size_t RawWords = 0;
 
@@ -68,11 +72,14 @@ private:
   size_t markSlowly(MarkItem Item);
   size_t scanChunk(Object Obj, Word *From);
   void scan(Object Obj, Header H, Places Within = {});
+  void scanUnions(Object Obj, Header H, Places Within);
   void keepEphemeron(Object Ephemeron);
 
   MarkTrace &Trace;
   /// The words that were marked in the present step.
   size_t Words = 0;
+  /// Empty between scans, and kept for its memory.
+  std::vector<Slot> PresentSlots;
   /// A ring, with null items in its free places.
   std::array<MarkItem, PrefetchDepth> Fetching{};
   size_t NextFetch = 0;

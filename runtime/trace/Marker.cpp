@@ -24,6 +24,11 @@ void Marker::begin(const RootSet &Roots) {
   STILL_ASSERT(!hasWork(), "the last marking must have run to its end");
   Trace.MarkedWords.store(0, std::memory_order_relaxed);
   Workers.forEach([](MarkWorker &Each) { Each.RawWords = 0; });
+  absorb(Roots);
+}
+
+void Marker::absorb(const RootSet &Roots) {
+  STILL_ASSERT_STOPPED();
   MarkWorker &Leader = Workers.leader();
   for (Object Obj : Roots.Pinned)
     Leader.Stack.push({Obj, MarkItem::Unchecked});
@@ -41,27 +46,28 @@ void Marker::begin(const RootSet &Roots) {
   });
 }
 
-void Marker::absorb(WriteLog &Log) {
+void Marker::absorb(std::span<const MarkItem> Shaded) {
+  STILL_ASSERT_STOPPED();
+  Workers.leader().Stack.adopt({Shaded.begin(), Shaded.end()});
+}
+
+void Marker::absorb(const WriteLog &Log) {
   STILL_ASSERT_STOPPED();
   MarkWorker &Leader = Workers.leader();
-  for (MarkPacket &Work : Log.Snapshot)
-    Leader.Stack.adopt(std::move(Work));
-
-  // A store to a union's tag alone hides a reference without overwriting it.
-  auto ShadeEveryWord = [&](const StillLayout &Layout, Word Part) {
-    for (Slot Field :
-         SlotRange::counted(Slot::at(Part), Layout.size / WordBytes))
-      Leader.shade(Field.load(), {}, MarkItem::Unchecked);
-  };
+  for (Slot Logged : Log.Slots)
+    Leader.shadeAmbiguous(Logged.loadRacing().bits());
   for (SlotRange Range : Log.Ranges)
-    for (Slot At = Range.Begin; At < Range.End;) {
-      const Object Obj = findObjectAround(At);
-      if (!Obj)
-        break;
-      if (const Header H = Obj.header(); hasUnions(H))
-        forEachPart(Obj, H.layout(), placesOf({At, Range.End}), ShadeEveryWord);
-      At = std::max(At + 1, fieldsOf(Obj).End);
-    }
+    for (Slot Logged : Range)
+      Leader.shadeAmbiguous(Logged.loadRacing().bits());
+}
+
+void Marker::takeUnsettled(WriteLog &Log) {
+  STILL_ASSERT_STOPPED();
+  std::vector<Slot> &Unsettled = Workers.leader().Unsettled;
+  for (Slot Payload : Unsettled)
+    Log.Ranges.push_back(SlotRange::counted(Payload, 1));
+  Log.Weight += Unsettled.size();
+  Unsettled.clear();
 }
 
 void Marker::markSlice(StoppedWorld &World, size_t Bytes, uint64_t Deadline) {

@@ -1,11 +1,17 @@
-// Marks the old objects that were reachable when a major cycle began.
+// Marks the old objects that are reachable, in any number of pieces: by several
+// workers in a pause, or by one thread while the program runs.
 //
-// Objects that become old later are born marked, and the write barrier reports
-// each reference that the program overwrites, so marking can be done in any
-// number of pieces: by several workers in a pause, or by one thread while the
-// program runs (Yuasa, "Real-time garbage collection on general-purpose
-// machines", 1990). That thread reads only objects that were complete at an
-// earlier pause, so it needs no ordering with the program.
+// It is an incremental update (Dijkstra and others, "On-the-fly garbage
+// collection", 1978; Boehm, Demers and Shenker, "Mostly parallel garbage
+// collection", 1991), so the program never reports what it overwrites. Instead,
+// each minor collection visits every root and old word that may have been given
+// a reference since the last, and the objects that it promotes. Those are born
+// marked, and it passes on the unmarked old objects that it sees. Marking is
+// over when it runs dry in the same pause as such a collection.
+//
+// The thread that marks while the program runs reads only objects that were
+// complete at an earlier pause, so it needs no ordering. A word that it reads
+// too early or too late is in a log.
 #ifndef STILLPOINT_RUNTIME_TRACE_MARKER_H
 #define STILLPOINT_RUNTIME_TRACE_MARKER_H
 
@@ -23,8 +29,13 @@ public:
   Marker(CandidateSet &Candidates, unsigned WorkerCount);
 
   void begin(const RootSet &Roots);
-  /// Takes what the program has overwritten out of \p Log.
-  void absorb(WriteLog &Log);
+  /// Takes what a minor collection has seen.
+  void absorb(std::span<const MarkItem> Shaded);
+  /// These do that collection's part, when the nursery has become old untraced.
+  void absorb(const WriteLog &Log);
+  void absorb(const RootSet &Roots);
+  /// Adds to \p Log the words of unions that the next pause must look at again.
+  void takeUnsettled(WriteLog &Log);
   /// Keeps what a slot of some SlicedRoots refers to.
   void keep(Slot Root);
 

@@ -113,6 +113,7 @@ public:
 
   /// Calls Visit.root with each root but the stack objects. It must have
   /// updated the slot when it returns, so that derived pointers can follow.
+  /// Visit.derived, if it exists, gets the slots of those.
   /// Rare frames get a copy of it, so that the original can stay in registers.
   template <typename Visitor>
   [[gnu::always_inline]] void visitRoots(const Descriptor &Frame,
@@ -203,6 +204,9 @@ private:
       Visit.root(Find(L));
     for (const frametable::DerivedPointer &D : Frame.Rest->Derived)
       *Find(D.Derived) += *Find(D.Base);
+    if constexpr (requires { Visit.derived(nullptr); })
+      for (const frametable::DerivedPointer &D : Frame.Rest->Derived)
+        Visit.derived(Find(D.Derived));
   }
 
   uintptr_t ReturnAddress;

@@ -28,6 +28,9 @@ struct SlotVisitor {
     stillpoint::contract::forEachReferenceOfArray(
         Layout, reinterpret_cast<uintptr_t>(Address), Count,
         [&](uint64_t Place) { root(slotAt(Place)); });
+    stillpoint::contract::forEachAmbiguousWord(
+        Layout, reinterpret_cast<uintptr_t>(Address), Count,
+        [&](uint64_t Place) { ambiguous(slotAt(Place), 1); });
   }
 
   void ambiguous(const uintptr_t *Words, uint64_t Count) const {
@@ -61,10 +64,14 @@ void walkGlobals(const StillRootVisitor &Visitor, bool ThreadLocal) {
   std::scoped_lock Guard(globalLists().Lock);
   for (const auto &[Begin, List] : globalLists().ByBegin)
     for (const StillGlobal &Global : std::span(Begin, List.End))
-      if ((Global.locate != nullptr) == ThreadLocal)
-        SlotVisitor{Visitor}.object(ThreadLocal ? Global.locate()
-                                                : Global.address,
-                                    *Global.layout, Global.count);
+      if ((Global.locate != nullptr) == ThreadLocal) {
+        void *Address = ThreadLocal ? Global.locate() : Global.address;
+        if (Global.layout)
+          SlotVisitor{Visitor}.object(Address, *Global.layout, Global.count);
+        else
+          SlotVisitor{Visitor}.ambiguous(static_cast<uintptr_t *>(Address),
+                                         Global.count);
+      }
 }
 
 } // namespace

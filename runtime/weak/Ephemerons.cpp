@@ -10,8 +10,7 @@ static constexpr size_t EphemeronBatch = 256;
 
 // A young one's key was in the program's hands after marking ended.
 bool awaitsClearing(Object Ephemeron) {
-  return cycleStage() == CycleStage::Clearing &&
-         isOld(theHeap().kinds().at(Ephemeron)) &&
+  return cycleStage() == CycleStage::Clearing && !isInNursery(Ephemeron) &&
          isUnmarked(keyOf(Ephemeron).load());
 }
 

@@ -43,9 +43,6 @@ std::optional<FinalizerTable::Entry> FinalizerTable::takeDue() {
   if (From.empty())
     return std::nullopt;
   const Entry Next = std::exchange(*Spent.emplace_back(takeFirst(From)), {});
-  if (&From == &DueUnmarked)
-    for (Word Bits : {Next.Subject, Next.Data})
-      keepInSnapshot(Value(Bits));
   InProgress.fetch_add(1);
   return Next;
 }

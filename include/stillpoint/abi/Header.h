@@ -44,8 +44,10 @@ public:
                                        STILL_HEADER_WORDS_BITS};
   static constexpr BitField RefsField{STILL_HEADER_REFS_SHIFT,
                                       STILL_HEADER_REFS_BITS};
-  /// Holds the sum of a layout's address and the form.
-  static constexpr BitField LayoutField{0, STILL_HEADER_RUNTIME_SHIFT};
+  /// Holds those bits of a layout's address, whose others are zero.
+  static constexpr BitField LayoutField{STILL_HEADER_WORDS_SHIFT,
+                                        STILL_HEADER_RUNTIME_SHIFT -
+                                            STILL_HEADER_WORDS_SHIFT};
   static constexpr BitField TagField{STILL_HEADER_TAG_SHIFT,
                                      STILL_HEADER_TAG_BITS};
   static_assert(uint64_t{1} << WordsField.Shift == WordBytes,
@@ -61,11 +63,15 @@ public:
     Hashed = uint64_t{1} << STILL_HEADER_RUNTIME_SHIFT,
     /// The object has moved since, and keeps that hash in a word at its end.
     HashStored = Hashed << 1,
-    /// The two fields are a key and a value, which the shape calls raw data.
-    Ephemeron = Hashed << 2,
+    /// The shape calls the fields raw data, but they are not. In the prefix
+    /// form
+    /// they are an ephemeron's, and in the mask form they are all ambiguous.
+    Special = Hashed << 2,
     /// An ephemeron waits for the present trace to reach this object.
     AwaitedKey = Hashed << 3,
-    AnyFlag = Hashed | HashStored | Ephemeron | AwaitedKey,
+    /// The present trace may not move this object. No header has it afterwards.
+    Stays = uint64_t{1} << STILL_HEADER_FORM_BITS,
+    AnyFlag = Hashed | HashStored | Special | AwaitedKey | Stays,
   };
 
   constexpr explicit Header(uint64_t Bits) : Bits(Bits) {}
@@ -106,10 +112,17 @@ public:
   /// Whether the bits are the address of the header of the object's copy.
   constexpr bool isForwarded() const { return form() == STILL_FORM_FORWARDED; }
 
+  constexpr bool isEphemeron() const {
+    return has(Special) && form() == STILL_FORM_PREFIX;
+  }
+  constexpr bool isUntyped() const {
+    return has(Special) && form() == STILL_FORM_MASK;
+  }
+
   constexpr bool hasLayout() const { return form() == STILL_FORM_LAYOUT; }
   const StillLayout &layout() const {
-    return *reinterpret_cast<const StillLayout *>(LayoutField.extract(Bits) -
-                                                  STILL_FORM_LAYOUT);
+    return *reinterpret_cast<const StillLayout *>(
+        Bits & LayoutField.place(~uint64_t{0}));
   }
 
   /// The size, header included, in the prefix and mask forms.

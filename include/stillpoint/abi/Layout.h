@@ -15,6 +15,7 @@
 
 namespace stillpoint::contract {
 
+/// Ambiguous words count.
 constexpr bool mayHoldReferences(const StillLayout &Layout) {
   return Layout.ref_count != 0 || Layout.case_count != 0 ||
          (Layout.element && mayHoldReferences(*Layout.element));
@@ -23,6 +24,11 @@ constexpr bool mayHoldReferences(const StillLayout &Layout) {
 constexpr bool hasUnions(const StillLayout &Layout) {
   return Layout.case_count != 0 ||
          (Layout.element && Layout.element->case_count != 0);
+}
+
+constexpr bool hasAmbiguousWords(const StillLayout &Layout) {
+  return (Layout.flags &
+          (STILL_LAYOUT_AMBIGUOUS | STILL_LAYOUT_HOLDS_AMBIGUOUS)) != 0;
 }
 
 constexpr bool needsAlignment(const StillLayout &Layout) {
@@ -48,7 +54,7 @@ constexpr std::optional<uint64_t> checkedFieldBytes(const StillLayout &Layout,
 
 /// The mask for Header::masked, if that says all that the layout does.
 constexpr std::optional<uint64_t> referenceMask(const StillLayout &Layout) {
-  if (Layout.case_count != 0 || Layout.element || needsAlignment(Layout))
+  if (Layout.case_count != 0 || Layout.element || Layout.flags != 0)
     return std::nullopt;
   uint64_t Mask = 0;
   for (uint32_t Offset : std::span(Layout.refs, Layout.ref_count)) {
@@ -97,10 +103,35 @@ struct AllArms {
   }
 };
 
+/// The two kinds of word that a layout lists.
+enum class Listed : uint8_t { References, AmbiguousWords };
+
 namespace detail {
-template <typename Arms, typename Visitor>
-constexpr void forEachReferenceOfArms(const StillLayout &Layout, uint64_t Place,
-                                      Visitor &Visit);
+
+template <Listed Wanted, typename Arms, typename Visitor>
+constexpr void walkArms(const StillLayout &Layout, uint64_t Place,
+                        Visitor &Visit);
+
+template <Listed Wanted, typename Arms, typename Visitor>
+[[gnu::always_inline]] constexpr void walk(const StillLayout &Layout,
+                                           uint64_t Place, Visitor &Visit) {
+  if (((Layout.flags & STILL_LAYOUT_AMBIGUOUS) != 0) ==
+      (Wanted == Listed::AmbiguousWords))
+    for (uint32_t Offset : std::span(Layout.refs, Layout.ref_count))
+      Visit(Place + Offset);
+  if (Layout.case_count != 0) [[unlikely]]
+    walkArms<Wanted, Arms>(Layout, Place, Visit);
+}
+
+template <Listed Wanted, typename Arms, typename Visitor>
+[[gnu::noinline]] constexpr void walkArms(const StillLayout &Layout,
+                                          uint64_t Place, Visitor &Visit) {
+  // An arm with no references needs no layout.
+  for (const StillCase &Case : std::span(Layout.cases, Layout.case_count))
+    if (Case.layout && Arms::selects(Case, Place))
+      walk<Wanted, Arms>(*Case.layout, Place + Case.offset, Visit);
+}
+
 } // namespace detail
 
 /// Calls \p Visit with the place of each reference of the value at \p Place,
@@ -108,10 +139,7 @@ constexpr void forEachReferenceOfArms(const StillLayout &Layout, uint64_t Place,
 template <typename Arms = PresentArms, typename Visitor>
 [[gnu::always_inline]] constexpr void
 forEachReference(const StillLayout &Layout, uint64_t Place, Visitor &&Visit) {
-  for (uint32_t Offset : std::span(Layout.refs, Layout.ref_count))
-    Visit(Place + Offset);
-  if (Layout.case_count != 0) [[unlikely]]
-    detail::forEachReferenceOfArms<Arms>(Layout, Place, Visit);
+  detail::walk<Listed::References, Arms>(Layout, Place, Visit);
 }
 
 /// The same for \p Count values in a row, as a global or a stack object has.
@@ -123,14 +151,14 @@ constexpr void forEachReferenceOfArray(const StillLayout &Layout,
     forEachReference<Arms>(Layout, Place, Visit);
 }
 
-template <typename Arms, typename Visitor>
-[[gnu::noinline]] constexpr void
-detail::forEachReferenceOfArms(const StillLayout &Layout, uint64_t Place,
-                               Visitor &Visit) {
-  // An arm with no references needs no layout.
-  for (const StillCase &Case : std::span(Layout.cases, Layout.case_count))
-    if (Case.layout && Arms::selects(Case, Place))
-      forEachReference<Arms>(*Case.layout, Place + Case.offset, Visit);
+/// Calls \p Visit with the place of each ambiguous word of \p Count values in a
+/// row, but for those of a tail.
+template <typename Arms = PresentArms, typename Visitor>
+constexpr void forEachAmbiguousWord(const StillLayout &Layout, uint64_t Place,
+                                    uint64_t Count, Visitor &&Visit) {
+  if (hasAmbiguousWords(Layout))
+    for (; Count != 0; --Count, Place += Layout.size)
+      detail::walk<Listed::AmbiguousWords, Arms>(Layout, Place, Visit);
 }
 
 /// The places from Begin up to End.

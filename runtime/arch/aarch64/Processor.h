@@ -11,6 +11,7 @@ namespace stillpoint::arch {
 inline constexpr auto Registers = frametable::AArch64Registers;
 inline constexpr unsigned CalleeSavedCount = 11;
 inline constexpr unsigned InstructionAlignment = 4;
+inline constexpr unsigned ThreadVectorWord = 0;
 
 struct SwitchFrame {
   uint64_t Floats[8];

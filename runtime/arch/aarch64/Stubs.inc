@@ -36,14 +36,21 @@
   safepoint_stub SYMBOL(still_refill_stub), SYMBOL(still_on_refill)
   safepoint_stub SYMBOL(still_poll_stub), SYMBOL(still_on_poll)
 
-  begin_function SYMBOL(still_log_stub), 1
+.macro leaf_stub name, handler
+  begin_function \name, 1
   open_frame (16 + 8 * 20)
   move_caller_saved str, 16
-  bl SYMBOL(still_on_log)
+  bl \handler
   move_caller_saved ldr, 16
   close_frame
   ret
-  end_function SYMBOL(still_log_stub)
+  end_function \name
+.endm
+
+  leaf_stub SYMBOL(still_log_stub), SYMBOL(still_on_log)
+  leaf_stub SYMBOL(still_log_word_stub), SYMBOL(still_on_log_word)
+  leaf_stub SYMBOL(still_card_stub), SYMBOL(still_on_card)
+  leaf_stub SYMBOL(still_expose_stub), SYMBOL(still_on_expose)
 
   begin_function SYMBOL(still_call_on_stack)
   open_frame 16

@@ -16,6 +16,7 @@ inline constexpr unsigned CalleeSavedCount = 8;
 inline constexpr unsigned CalleeSavedCount = 6;
 #endif
 inline constexpr unsigned InstructionAlignment = 1;
+inline constexpr unsigned ThreadVectorWord = 1;
 
 struct SwitchFrame {
 #ifdef _WIN32

@@ -23,15 +23,22 @@
   safepoint_stub SYMBOL(still_refill_stub), SYMBOL(still_on_refill)
   safepoint_stub SYMBOL(still_poll_stub), SYMBOL(still_on_poll)
 
-  begin_function SYMBOL(still_log_stub), 1
+.macro leaf_stub name, handler
+  begin_function \name, 1
   open_frame (Shadow + 8 * 9)
   end_prologue
   store Shadow, 0, CALLER_SAVED
-  call SYMBOL(still_on_log)
+  call \handler
   load Shadow, %rsp, CALLER_SAVED
   close_frame
   ret
-  end_function SYMBOL(still_log_stub)
+  end_function \name
+.endm
+
+  leaf_stub SYMBOL(still_log_stub), SYMBOL(still_on_log)
+  leaf_stub SYMBOL(still_log_word_stub), SYMBOL(still_on_log_word)
+  leaf_stub SYMBOL(still_card_stub), SYMBOL(still_on_card)
+  leaf_stub SYMBOL(still_expose_stub), SYMBOL(still_on_expose)
 
   begin_function SYMBOL(still_call_on_stack)
   push %rbp

@@ -1,5 +1,5 @@
 add_unit_test(collector
-  SOURCES ControlGroupTest.cpp Faults.cpp Harness.cpp InvariantsTest.cpp MemoryTest.cpp Model.cpp
+  SOURCES ControlGroupTest.cpp EdgeTest.cpp Faults.cpp Harness.cpp InvariantsTest.cpp MemoryTest.cpp Model.cpp
     ModelTest.cpp ObjectsTest.cpp OptionsTest.cpp SlicesTest.cpp ThreadsTest.cpp
     WeakTest.cpp
   LIBRARIES -Wl,--wrap=mprotect,--wrap=syscall,--wrap=pthread_create

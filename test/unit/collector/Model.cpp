@@ -1,6 +1,8 @@
 #include "Model.h"
 
+#include "Compiled.h"
 #include "base/os/System.h"
+#include "heap/Landmarks.h"
 
 #include <stillpoint/handles.h>
 #include <stillpoint/threads.h>
@@ -24,7 +26,15 @@ StillRef SharedBoard = nullptr;
 
 /// An object of a layout has these words, and then its slots. One from
 /// still_alloc has its slots first, then its number.
-enum Form : uint8_t { Prefix, Array, AlignedArray, Unions, FormCount };
+enum Form : uint8_t {
+  Prefix,
+  Array,
+  AlignedArray,
+  Unions,
+  Ambiguous,
+  Untyped,
+  FormCount
+};
 struct Head {
   uint64_t Count;
   uint64_t Id;
@@ -33,6 +43,8 @@ struct Head {
 constexpr std::array<uint32_t, 1> FirstWord = {0};
 constexpr StillLayout OneReference = {8,       0,       1, 0, FirstWord.data(),
                                       nullptr, nullptr, 0};
+constexpr StillLayout OneWord = {
+    8, STILL_LAYOUT_AMBIGUOUS, 1, 0, FirstWord.data(), nullptr, nullptr, 0};
 constexpr StillCase WhenTagIsOne = {0, 4, 1, 1, 8, &OneReference};
 constexpr StillLayout OneUnion = {16,      0, 0, 1, nullptr, &WhenTagIsOne,
                                   nullptr, 0};
@@ -40,8 +52,12 @@ constexpr StillLayout withTail(const StillLayout &Element, uint32_t Flags) {
   return {sizeof(Head), Flags, 0, 0, nullptr, nullptr, &Element, 0};
 }
 constexpr std::array<StillLayout, FormCount> Layouts = {
-    StillLayout{}, withTail(OneReference, 0),
-    withTail(OneReference, STILL_LAYOUT_ALIGN_16), withTail(OneUnion, 0)};
+    StillLayout{},
+    withTail(OneReference, 0),
+    withTail(OneReference, STILL_LAYOUT_ALIGN_16),
+    withTail(OneUnion, 0),
+    withTail(OneWord, STILL_LAYOUT_HOLDS_AMBIGUOUS),
+    StillLayout{}};
 
 /// What the model knows of a slot. Object zero is null.
 struct Edge {
@@ -67,13 +83,15 @@ uint64_t *wordsAt(uint64_t Address) {
 class Model {
 public:
   explicit Model(const ModelRun &Run)
-      : Run(Run), Random(Run.Seed), Roots(Run.Roots), RootEdges(Run.Roots) {
+      : Run(Run), Random(Run.Seed), Roots(Run.Roots), RootEdges(Run.Roots),
+        Stash(Run.Roots), StashEdges(Run.Roots) {
     still_add_roots(Roots.data(), nullptr, Roots.size());
   }
   ~Model() {
     if (Pinned)
       still_unpin(Pinned);
     still_remove_roots(Roots.data());
+    still_before_delete(Stash.data(), Stash.size() * sizeof(uint64_t));
   }
 
   uint64_t play() {
@@ -125,16 +143,21 @@ private:
                          : Luck < 10 ? below(5000)
                          : Luck < 99 ? below(100)
                                      : below(Run.TypicalSlots + 1);
-    Node N{below(2) ? Prefix : static_cast<Form>(below(FormCount)),
+    Node N{below(2)
+               ? Prefix
+               : static_cast<Form>(below(
+                     Run.UsesEdge && below(8) == 0 ? FormCount : Ambiguous)),
            std::vector<Edge>(Slots), std::nullopt};
-    const bool IsFixed = N.Shape != Prefix && below(16) == 0;
+    const bool IsFixed =
+        N.Shape != Prefix && N.Shape != Untyped && below(16) == 0;
     const auto Start = reinterpret_cast<uint64_t>(
-        N.Shape == Prefix ? still_alloc_tagged(N.Shape, Slots, 8)
+        N.Shape == Prefix    ? still_alloc_tagged(N.Shape, Slots, 8)
+        : N.Shape == Untyped ? still_alloc_untyped(sizeof(Head) + (8 * Slots))
         : IsFixed ? still_alloc_fixed(&Layouts[N.Shape], N.Shape, Slots)
                   : still_alloc_object(&Layouts[N.Shape], N.Shape, Slots));
     if (N.Shape == Unions)
       std::ranges::fill(N.Edges, Edge{0, 0, 0});
-    N.Address = IsFixed ? Start : 0;
+    N.Address = IsFixed || N.Shape >= Ambiguous ? Start : 0;
     idOf(Start, N) = ++LastId;
     Nodes[LastId] = std::move(N);
 
@@ -150,12 +173,14 @@ private:
   void store(size_t Root, size_t Index, uint64_t Value, Edge Known) {
     Node &N = Nodes[RootEdges[Root].Target];
     uint64_t *Slot = slot(startOf(Root), N.Shape, Index);
-    if (Run.SkipsBarrier)
+    if (Run.SkipsBarrier || N.Shape == Untyped)
       *Slot = Value;
+    else if (Run.UsesEdge && below(2))
+      compiled::storeWord(Slot, Value);
     else
       still_store(reinterpret_cast<StillRef *>(Slot), wordsAt(Value));
-    if (const uint64_t Tag = 1; N.Shape == Unions)
-      still_copy(Slot - 1, &Tag, sizeof(Tag));
+    if (N.Shape == Unions)
+      Slot[-1] = 1;
     N.Edges[Index] = Known;
   }
 
@@ -163,9 +188,10 @@ private:
   void makeRaw(size_t Root, size_t Index, uint64_t Decoy) {
     Node &N = Nodes[RootEdges[Root].Target];
     uint64_t *Slot = slot(startOf(Root), Unions, Index);
-    const std::array<uint64_t, 2> Union = {0, Decoy};
     const bool TagAlone = below(2);
-    still_copy(Slot - 1, Union.data(), TagAlone ? 8 : 16);
+    Slot[-1] = 0;
+    if (!TagAlone)
+      compiled::storeWord(Slot, Decoy);
     N.Edges[Index] = {0, 0, TagAlone ? Unknown : Decoy};
   }
 
@@ -204,8 +230,29 @@ private:
       swapWithOtherThreads();
     } else if (Choice == 480 && below(Run.Roots / 16) == 0) {
       below(8) ? still_collect_minor() : still_collect();
+    } else if (Run.UsesEdge && Choice >= 940) {
+      crossEdge(Root, Choice);
     } else if (!N.Edges.empty()) {
       changeSlots(Root, Other, Choice);
+    }
+  }
+
+  void crossEdge(size_t Root, uint64_t Choice) {
+    Node &N = Nodes[RootEdges[Root].Target];
+    const uint64_t Start = startOf(Root);
+    if (Choice < 970) {
+      require(N.Address == 0 || N.Address == Start, "it has moved", 0);
+      compiled::expose(Start + below((8 * N.Edges.size()) + 9));
+      N.Address = Start;
+    } else if (Choice < 990) {
+      const size_t Index = below(Stash.size());
+      compiled::storeWord(&Stash[Index],
+                          std::exchange(Roots[Root], Stash[Index]));
+      std::swap(StashEdges[Index], RootEdges[Root]);
+    } else {
+      const uint64_t Inside = Start + below((8 * N.Edges.size()) + 9);
+      require(gc::findObjectWhileRunning(Inside).start() == Start,
+              "a running thread cannot find it", RootEdges[Root].Target);
     }
   }
 
@@ -220,7 +267,7 @@ private:
     } else if (Choice < 650) {
       store(Root, Index, Roots[Other], RootEdges[Other]);
     } else if (!N.Edges[Index].Raw) {
-      // A reference that leaves the heap for a root is what a snapshot loses.
+      // A reference that leaves the heap for a root is what a marker loses.
       const uint64_t Value = *slot(startOf(Root), N.Shape, Index);
       const Edge Known = N.Edges[Index];
       if (Choice < 850 && N.Shape == Unions)
@@ -324,6 +371,8 @@ private:
     std::vector<uint64_t> Pending;
     for (size_t I = 0; I < Roots.size(); ++I)
       compare(Roots[I], RootEdges[I], Places, Pending);
+    for (size_t I = 0; I < Stash.size(); ++I)
+      compare(Stash[I], StashEdges[I], Places, Pending);
     if (const auto Start = reinterpret_cast<uint64_t>(Pinned))
       compare(Start, {PinnedId, 0, std::nullopt}, Places, Pending);
     while (!Pending.empty()) {
@@ -332,7 +381,8 @@ private:
       const Node &N = Nodes[Id];
       const uint64_t Start = Places[Id];
       require(idOf(Start, N) == Id, "its number has changed", Id);
-      require(still_tag(wordsAt(Start)) == N.Shape, "its tag has changed", Id);
+      require(still_tag(wordsAt(Start)) == N.Shape % Untyped,
+              "its tag has changed", Id);
       require(N.Address == 0 || N.Address == Start, "it has moved", Id);
       require(N.Shape != AlignedArray || Start % 16 == 0, "it is misaligned",
               Id);
@@ -353,6 +403,9 @@ private:
   std::mt19937_64 Random;
   std::vector<uint64_t> Roots;
   std::vector<Edge> RootEdges;
+  /// Roots in malloc memory that the runtime has not been told of.
+  std::vector<uint64_t> Stash;
+  std::vector<Edge> StashEdges;
   std::unordered_map<uint64_t, Node> Nodes;
   uint64_t LastId = 0;
   uint64_t Compared = 0;

@@ -19,6 +19,8 @@ struct ModelRun {
   unsigned TypicalSlots = 6;
   /// Leaves out the write barrier, to show that the checks can fail.
   bool SkipsBarrier = false;
+  /// Also exposes objects, and keeps them in malloc memory and ambiguous words.
+  bool UsesEdge = false;
 };
 
 /// Threads that run this at once also pass objects to each other. Ends the

@@ -10,7 +10,8 @@ namespace stillpoint::test {
 namespace {
 
 void playOnThreads(const char *Options, Values Kind, unsigned Threads,
-                   unsigned Steps, unsigned Roots = 256) {
+                   unsigned Steps, unsigned Roots = 256,
+                   bool UsesEdge = false) {
   // For long runs by hand.
   const char *More = std::getenv("MODEL_OPTIONS");
   useOptions((std::string(Options) + ":" + (More ? More : "")).c_str());
@@ -21,8 +22,10 @@ void playOnThreads(const char *Options, Values Kind, unsigned Threads,
   Running.reserve(Threads);
   for (unsigned I = 0; I < Threads; ++I)
     Running.emplace_back([=] {
-      EXPECT_GT(runModel({First + I, UnderThreadSanitizer ? Steps / 5 : Steps,
-                          Roots}),
+      EXPECT_GT(runModel({.Seed = First + I,
+                          .Steps = UnderThreadSanitizer ? Steps / 5 : Steps,
+                          .Roots = Roots,
+                          .UsesEdge = UsesEdge}),
                 0U);
     });
 }
@@ -55,6 +58,33 @@ TEST(Model, NanBoxesVerified) {
 TEST(Model, Stress) {
   playOnThreads("stress=1:verify=1", Values::Interior, 2, 1200, 32);
   EXPECT_GT(currentStats().evacuated_bytes, 0U);
+}
+
+constexpr bool WithEdge = true;
+
+TEST(Model, EdgeInSlices) {
+  playOnThreads("nursery=64K:pause=20", Values::Interior, 3, 40000, 1024,
+                WithEdge);
+  EXPECT_GT(currentStats().exposed_bytes, 0U);
+}
+
+TEST(Model, EdgeWithConcurrentMarking) {
+  playOnThreads("nursery=128K:overhead=10", Values::OddStarts, 1, 150000, 4096,
+                WithEdge);
+  EXPECT_GT(currentStats().major_collections, 0U);
+}
+
+TEST(Model, EdgeWithLowTags) {
+  playOnThreads("workers=4", Values::LowTags, 4, 30000, 2048, WithEdge);
+}
+
+TEST(Model, EdgeWithNanBoxesVerified) {
+  playOnThreads("verify=1:nursery=128K", Values::NanBoxes, 2, 15000, 256,
+                WithEdge);
+}
+
+TEST(Model, EdgeUnderStress) {
+  playOnThreads("stress=1:verify=1", Values::Interior, 2, 1200, 32, WithEdge);
 }
 
 TEST(Model, SpuriousWakeUpsAndSignals) {

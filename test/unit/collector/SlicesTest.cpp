@@ -4,6 +4,7 @@
 #include <stillpoint/contract.h>
 
 #include <algorithm>
+#include <cstring>
 #include <random>
 
 namespace stillpoint::test {
@@ -224,7 +225,7 @@ void rotate(Cell **Cells, size_t First) {
     still_copy(Cells + Rest, Spare, First * Each);
   } else {
     still_copy(Spare, Cells + First, Rest * Each);
-    still_fill_range(Cells + First, 0, Rest * Each);
+    std::memset(Cells + First, 0, Rest * Each);
     EXPECT_EQ(std::count(Cells, Cells + Many, nullptr), Rest);
     still_copy(Cells + Rest, Cells, First * Each);
     still_copy(Cells, Spare, Rest * Each);

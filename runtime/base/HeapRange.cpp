@@ -1,0 +1,5 @@
+#include "base/HeapRange.h"
+
+extern "C" {
+StillHeap still_heap;
+}
