@@ -6,8 +6,8 @@ target_link_libraries(stillpoint_passes PUBLIC stillpoint_llvm)
 set_target_properties(stillpoint_passes PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 # Each folder may use only those before it.
-set(layers target ../lib/emit support analysis roots prepare clang check optimize
-  lower)
+set(layers target ../lib/emit support analysis roots prepare clang check foreign
+  optimize lower)
 list(TRANSFORM layers PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_custom_target(passes-layers VERBATIM COMMAND ${CMAKE_COMMAND}
   "-DLAYERS=${layers}" -P ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)

@@ -34,6 +34,9 @@ static void addPreparation(ModulePassManager &Passes) {
   Passes.addPass(RecoverReferencesPass());
   Passes.addPass(PinUntypedPass());
   Passes.addPass(CheckPass());
+  Passes.addPass(CheckFieldsPass());
+  Passes.addPass(CheckForeignPass());
+  Passes.addPass(MarkUntypedPass());
   Passes.addPass(SplitCoroutinesPass());
   Passes.addPass(ProtectPass());
 }
@@ -48,15 +51,19 @@ static void addRootPasses(ModulePassManager &Passes, const Settings &Chosen) {
 static void addLoweringForOurs(ModulePassManager &Passes,
                                const Settings &Chosen) {
   // An allocation checks for a stop, so it finds its place before the polls do.
-  addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass>(Passes);
+  Passes.addPass(SinkAllocationsPass());
+  // This takes out the stand-ins, which would otherwise keep loops from strips.
+  Passes.addPass(ExposeAddressesPass());
+  addFunctionPasses<FollowAllocatorsPass, LowerExceptionsPass>(Passes);
   Passes.addPass(PlacePollsPass());
   // Only now is it known which calls may collect.
   Passes.addPass(InferLeavesPass());
   // Addresses come first, while the only casts are the program's. Allocations
   // then mark the stores that need no barrier.
   addFunctionPasses<RepairAddressesPass, InlineAllocationsPass,
-                    InlineHeadersPass, InsertBarriersPass, GuardJumpsPass>(
-      Passes);
+                    InlineHeadersPass>(Passes);
+  Passes.addPass(InsertBarriersPass());
+  addFunctionPasses<GuardJumpsPass>(Passes);
   // These change how calls pass their arguments, which a statepoint would fix.
   Passes.addPass(LowerTailCallsPass());
   Passes.addPass(WrapNativeCallsPass());
@@ -66,7 +73,7 @@ static void addLoweringForOurs(ModulePassManager &Passes,
 }
 
 static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
-  addFunctionPasses<RecheckStoresPass>(Passes);
+
   switch (Chosen.Heap) {
   case Collector::Ours:
     addLoweringForOurs(Passes, Chosen);
@@ -80,8 +87,9 @@ static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
     break;
   case Collector::Boehm:
     Passes.addPass(CheckConservativePass());
-    addFunctionPasses<SinkAllocationsPass, LowerExceptionsPass,
-                      InlineHeadersPass>(Passes);
+    addFunctionPasses<RecheckStoresPass>(Passes);
+    Passes.addPass(SinkAllocationsPass());
+    addFunctionPasses<LowerExceptionsPass, InlineHeadersPass>(Passes);
     Passes.addPass(LowerTailCallsPass());
     Passes.addPass(GuardEntriesPass());
     break;

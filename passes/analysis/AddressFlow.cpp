@@ -1,5 +1,6 @@
 #include "analysis/AddressFlow.h"
 #include "support/Calls.h"
+#include "support/Marks.h"
 #include "support/References.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
@@ -13,7 +14,8 @@ using namespace llvm::PatternMatch;
 namespace stillpoint {
 
 bool exposesAddress(const Instruction &I) {
-  if (!isa<PtrToIntInst, PtrToAddrInst, AddrSpaceCastInst>(I))
+  if (!isa<PtrToIntInst, PtrToAddrInst, AddrSpaceCastInst>(I) ||
+      I.hasMetadata(metadata::Exposed))
     return false;
   Value *From = I.getOperand(0);
   return isReference(From->getType()->getScalarType()) &&
@@ -117,11 +119,6 @@ Address AddressFlow::transferCall(CallBase &Call) const {
   return {&Call, 1,
           Callee && isLeafDeclaration(*Callee) && of(*Given).IsCertain &&
               Given == Call.arg_begin()};
-}
-
-static bool holdsRawPointers(const Type *T) {
-  return (T->isPointerTy() && !isReference(T)) ||
-         any_of(T->subtypes(), holdsRawPointers);
 }
 
 bool AddressFlow::findHolders(Instruction &I) {

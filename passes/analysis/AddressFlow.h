@@ -10,7 +10,7 @@
 namespace stillpoint {
 
 /// The bits that differ between objects, and so are never a tag's.
-inline constexpr uint64_t AddressBits = 0x00007ffffffffff0;
+inline constexpr uint64_t AddressBits = 0x00007ffffffffff8;
 
 /// A value that would be different had its object moved.
 struct Address {

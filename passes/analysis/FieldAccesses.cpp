@@ -1,5 +1,6 @@
 #include "analysis/FieldAccesses.h"
 #include "analysis/Places.h"
+#include "support/Markers.h"
 
 using namespace llvm;
 
@@ -19,7 +20,7 @@ StringRef FieldAccesses::findObstacle(const Allocation &Object) {
   for (size_t Next = 0; Next < Addresses.size(); ++Next)
     for (Use &U : Addresses[Next]->uses()) {
       auto *I = cast<Instruction>(U.getUser());
-      if (isa<GetElementPtrInst>(I)) {
+      if (isa<GetElementPtrInst, AddrSpaceCastInst>(I) || isSettlement(I)) {
         Addresses.push_back(I);
         continue;
       }

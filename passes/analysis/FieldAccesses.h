@@ -13,7 +13,8 @@ struct FieldAccesses {
 
   /// The loads and stores at each offset.
   std::map<int64_t, llvm::SmallVector<llvm::Instruction *>> Fields;
-  /// The object and the offsets from it, each before its uses.
+  /// The object, and the offsets, casts and markers of it, each before its
+  /// uses.
   llvm::SmallVector<llvm::Instruction *> Addresses;
 
   /// Why it must be in the heap, or empty. The lists are then incomplete.

@@ -4,6 +4,7 @@
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -14,6 +15,31 @@ Place Place::of(Value *Pointer, const DataLayout &DL) {
   Value *Base = Pointer->stripAndAccumulateConstantOffsets(DL, Offset, true);
   Value *Object = objectOf(Base);
   return {Object, Object == Base ? Offset.trySExtValue() : std::nullopt};
+}
+
+Place PlaceFinder::find(Value *Pointer) {
+  Place Found = Place::of(Pointer, DL);
+  auto *Load = dyn_cast<LoadInst>(Found.Object);
+  auto *Variable =
+      Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()) : nullptr;
+  Value *Assigned = Variable ? soleValue(*Variable) : nullptr;
+  if (!Assigned)
+    return Found;
+  Place Inner = Place::of(Assigned, DL);
+  return {Inner.Object, Found.Offset && Inner.Offset
+                            ? std::optional(*Found.Offset + *Inner.Offset)
+                            : std::nullopt};
+}
+
+Value *PlaceFinder::soleValue(AllocaInst &Variable) {
+  auto [Entry, IsNew] = SoleValues.try_emplace(&Variable);
+  if (IsNew && isAllocaPromotable(&Variable))
+    if (auto *Store =
+            find_singleton<StoreInst>(Variable.users(), [](User *U, bool) {
+              return dyn_cast<StoreInst>(U);
+            }))
+      Entry->second = Store->getValueOperand();
+  return Entry->second;
 }
 
 Type *accessedType(const Instruction &I) {
@@ -36,9 +62,55 @@ Value *writtenValue(Instruction &I) {
              : nullptr;
 }
 
-bool isUnion(Type *T) {
-  auto *Struct = dyn_cast<StructType>(T);
-  return Struct && Struct->hasName() && Struct->getName().starts_with("union.");
+bool mayCarryUntypedWord(Type *T, const DataLayout &DL) {
+  if (T->isAggregateType())
+    return any_of(
+               T->subtypes(),
+               [&](Type *Member) { return mayCarryUntypedWord(Member, DL); }) ||
+           hasUntypedRoom(T, DL);
+  return !holdsReferences(T) && !T->isFPOrFPVectorTy() && !T->isScalableTy() &&
+         DL.getTypeStoreSize(T) >= WordBytes;
+}
+
+bool isPieceOfWord(Type *T) {
+  return T->isIntOrIntVectorTy() && T->getScalarSizeInBits() < WordBytes * 8;
+}
+
+bool isAliasTagOfNumber(const MDNode &Tag) {
+  auto Parent = [](const MDNode *Type) {
+    return Type && Type->getNumOperands() > 1
+               ? dyn_cast<MDNode>(Type->getOperand(1))
+               : nullptr;
+  };
+  // Below the root is char, and below that are the numbers and one node that
+  // stands for all pointers.
+  const MDNode *Accessed = Parent(&Tag);
+  const MDNode *Root = Parent(Parent(Accessed));
+  return Root && !Parent(Root) &&
+         !Accessed->getOperand(0).equalsStr("any pointer");
+}
+
+static bool isCopied(Value *V, unsigned Depth = 2) {
+  return isa<LoadInst, Argument>(V) ||
+         (Depth != 0 &&
+          isa<PHINode, SelectInst, ShuffleVectorInst, FreezeInst>(V) &&
+          any_of(cast<User>(V)->operand_values(), [&](Value *Operand) {
+            return Operand->getType()->getScalarType() ==
+                       V->getType()->getScalarType() &&
+                   isCopied(Operand, Depth - 1);
+          }));
+}
+
+bool mayCopyPieceOfAddress(Instruction &I) {
+  auto *Store = dyn_cast<StoreInst>(&I);
+  if (!Store || !isPieceOfWord(accessedType(I)) ||
+      !isCopied(Store->getValueOperand()))
+    return false;
+  // Only C and its like may take a reference's place for bytes.
+  const MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
+  return (isRawPointer(Store->getPointerOperand()) ||
+          I.getFunction()->hasFnAttribute(attribute::FromC)) &&
+         !(Tag && isAliasTagOfNumber(*Tag));
 }
 
 bool containsUnion(Type *T, const DataLayout &DL) {
@@ -113,7 +185,8 @@ private:
     else if (isHiddenWrite(&I))
       TakesHiddenCopy |=
           U.getOperandNo() == 0 && I.getOperand(1)->getType()->isPointerTy();
-    else if (!isa<MemIntrinsic, ICmpInst>(I) && !I.isLifetimeStartOrEnd())
+    else if (!isa<MemIntrinsic, ICmpInst>(I) && !isSettlement(&I) &&
+             !I.isLifetimeStartOrEnd())
       Escapes = true;
   }
 
@@ -161,7 +234,8 @@ Contents contentsOf(AllocaInst &Variable) {
   if (Used.IsMarked || Used.IsMixed || IsUntyped ||
       Variable.hasMetadata(metadata::Ambiguous) ||
       (Used.TakesHiddenCopy && IsLoose) ||
-      ((Used.Escapes || Used.TakesHiddenCopy) && containsUnion(T, DL)))
+      ((Used.Escapes || Used.TakesHiddenCopy || Used.HasReferences) &&
+       containsUnion(T, DL)))
     return Contents::Ambiguous;
   return holdsReferences(T) ? Contents::AsDeclared : Contents::RawData;
 }
@@ -208,12 +282,16 @@ static Type *declaredType(Value *Base, const DataLayout &DL) {
 }
 
 std::optional<SmallVector<uint64_t>>
-declaredReferences(Value *Pointer, uint64_t Size, const DataLayout &DL) {
+declaredReferences(Value *Pointer, uint64_t Size, const DataLayout &DL,
+                   bool RestMustBeNumbers) {
   APInt Offset(WordBytes * 8, 0);
   for (Value *Base = Pointer;;) {
     Type *T = declaredType(Base, DL);
     if (T && T->isSized() && !Offset.isNegative() &&
         Offset.getZExtValue() + Size <= DL.getTypeAllocSize(T)) {
+      if (RestMustBeNumbers && (holdsRawPointers(T) ||
+                                (!holdsReferences(T) && hasMember(T, isWord))))
+        return std::nullopt;
       SmallVector<ReferenceRun> Runs = referenceRuns(T, DL);
       SmallVector<uint64_t> Found;
       uint64_t Begin = Offset.getZExtValue();

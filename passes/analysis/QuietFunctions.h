@@ -11,7 +11,7 @@ namespace stillpoint {
 /// safepoint. Placing polls may end that.
 class QuietFunctions {
 public:
-  explicit QuietFunctions(const llvm::Module &M);
+  explicit QuietFunctions(llvm::Module &M);
   bool mayCollect(const llvm::Instruction &I) const;
 
 private:

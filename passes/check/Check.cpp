@@ -1,6 +1,5 @@
 // Refuses input that cannot be made right. docs/refusals.md has the list.
 
-#include "analysis/Origins.h"
 #include "analysis/Places.h"
 #include "check/Checks.h"
 #include "support/Allocation.h"
@@ -119,8 +118,7 @@ private:
 
 } // namespace
 
-static void checkManaged(Function &F, const QuietFunctions &Quiet,
-                         Origins *Sources) {
+static void checkManaged(Function &F) {
   if (F.hasPersonalityFn() &&
       isFuncletEHPersonality(classifyEHPersonality(F.getPersonalityFn()))) {
     refuse(F, "funclet exception handling is not supported; use landingpad, as "
@@ -154,7 +152,6 @@ static void checkManaged(Function &F, const QuietFunctions &Quiet,
   checkConvention(F.front().front(), F.getCallingConv());
   for (Instruction &I : instructions(F))
     checkInstruction(I);
-  checkAddresses(F, Quiet, Sources);
 }
 
 /// Native code may hand on an argument, which its caller pins, or a result.
@@ -177,7 +174,7 @@ static void checkUnmanaged(Function &F) {
       return Refuse(I, I);
 }
 
-bool CheckPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
+bool CheckPass::transform(Module &M, ModuleAnalysisManager &) {
   SmallVector<Function *> Fresh = freshFunctions(M);
   for (GlobalVariable &Global : M.globals())
     if (isRootGlobal(Global) && Global.getValueType()->isSized() &&
@@ -187,20 +184,11 @@ bool CheckPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
     if (!isManaged(F) && !F.hasFnAttribute(attribute::Prepared) &&
         !F.hasFnAttribute(attribute::Leaf))
       checkUnmanaged(F);
-  if (Fresh.empty())
-    return false;
-  const QuietFunctions &Quiet = resultOf<QuietFunctionsAnalysis>(M, Analyses);
-  Origins Sources(M);
   FeatureChecker Features;
   for (Function *F : Fresh) {
     Features.check(*F);
-    checkManaged(*F, Quiet,
-                 declarationOf(M, RuntimeFunction::still_alloc_fixed)
-                     ? &Sources
-                     : nullptr);
+    checkManaged(*F);
   }
-  if (!wasRefused(M))
-    checkStores(M);
   return false;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/Places.h"
 #include "prepare/Copies.h"
 #include "prepare/RoundTrips.h"
+#include "support/Calls.h"
 #include "support/Passes.h"
 #include "support/Settings.h"
 
@@ -196,6 +197,16 @@ static void recoverAccesses(Function &F) {
 bool RecoverReferencesPass::transform(Module &M, ModuleAnalysisManager &) {
   if (none_of(M, isFresh))
     return false;
+  auto IsFromC = [](const Function &F) {
+    return isFresh(F) && F.hasFnAttribute(attribute::FromC);
+  };
+  if (any_of(M, IsFromC))
+    restoreBuiltinDeclarations(M);
+  for (Function &F : make_filter_range(M, IsFromC)) {
+    isolateInvokeResults(F);
+    for (CallBase *Call : callsIn(F))
+      castToCalleeType(*Call);
+  }
   recoverSignatures(M);
   for (Function *F : freshFunctions(M)) {
     recoverAccesses(*F);

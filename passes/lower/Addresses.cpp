@@ -1,15 +1,16 @@
 // Keeps addresses in raw pointers and integers right across safepoints.
 //
-// The checker has refused input that holds one across a collection, but
-// inlining, common subexpressions and polls bring that about anyway. Such an
-// address is computed afresh from its reference where that is easy. Otherwise
-// it goes in an ambiguous slot, which keeps its object from moving.
+// These are the addresses whose objects are not exposed, because nothing keeps
+// them. One that is live across a safepoint is computed afresh from its
+// reference where that is easy. Otherwise it goes in an ambiguous slot, which
+// keeps its object from moving for as long as the frame lasts.
 
 #include "analysis/AddressFlow.h"
 #include "analysis/Liveness.h"
 #include "support/Calls.h"
 #include "support/Passes.h"
 #include "support/References.h"
+#include "support/Settings.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -22,10 +23,15 @@ namespace stillpoint {
 /// untagged may be as old as it likes.
 static SmallVector<Instruction *> findStale(Function &F,
                                             const AddressFlow &Flow) {
+  // An integer may be compared with the address of an exposed object.
+  const Settings Chosen = Settings::of(*F.getParent());
+  const bool MayMeetExposed = Chosen.canExpose() && !Chosen.IsFullyTyped;
   SmallVector<Value *> Pending;
   for (Instruction *V : Flow.values())
     if (V->getType()->isPtrOrPtrVectorTy() || any_of(V->users(), [&](User *U) {
           return isa<IntToPtrInst>(U) ||
+                 (MayMeetExposed && isa<ICmpInst>(U) &&
+                  none_of(U->operands(), IsaPred<Constant>)) ||
                  (isa<ICmpInst, BinaryOperator>(U) && !Flow.of(U) &&
                   Flow.of(U->getOperand(0)) && Flow.of(U->getOperand(1)));
         }))
@@ -118,8 +124,10 @@ static bool pinArguments(CallBase &Call, const AddressFlow &Flow) {
   if (Hidden.empty())
     return false;
   if (Call.isMustTailCall()) {
-    refuse(Call, "no frame is left to pin " + describe(*Hidden.front()) +
-                     " during a musttail call; pass it as a named reference");
+    // Our collector finds it in the callee's frame.
+    if (!Settings::of(*Call.getModule()).canExpose())
+      refuse(Call, "no frame is left to pin " + describe(*Hidden.front()) +
+                       " during a musttail call; pass it as a named reference");
     return false;
   }
   if (auto *Plain = dyn_cast<CallInst>(&Call))

@@ -101,7 +101,9 @@ private:
     Value *Stored = Store.getValueOperand();
     Place Target = Place::of(Store.getPointerOperand(), DL);
     auto Entry = IndexOf.find(Target.Object);
-    bool MayPublish = holdsReferences(Stored->getType());
+    bool MayPublish =
+        holdsReferences(Stored->getType()) ||
+        (!IsPrivate && mayCarryUntypedWord(Stored->getType(), DL));
     if (Entry == IndexOf.end()) {
       IsUnseen &= !MayPublish;
       // Further stores need the ordering that comes with their barrier.
@@ -182,8 +184,16 @@ public:
                        : std::pair(prefixBytes(Request),
                                    CreateOr(Request.References, Request.Bytes));
     Bytes = CreateAnd(CreateAdd(Bytes, getInt64(WordBytes - 1)), -WordBytes);
-    PHINode *Result = branchAround(
-        CreateAnd(CreateICmpULE(Bytes, Limit), CreateICmpULE(Factors, Limit)));
+    Value *IsSmall =
+        CreateAnd(CreateICmpULE(Bytes, Limit), CreateICmpULE(Factors, Limit));
+    // The runtime exposes what needs it, where the plugin could not tell.
+    if (Request.Layout && !Request.knownLayout())
+      IsSmall = CreateAnd(
+          IsSmall,
+          CreateIsNull(CreateAnd(
+              layoutField(Request.Layout, offsetof(StillLayout, flags)),
+              KnownLayout::AmbiguityFlags)));
+    PHINode *Result = branchAround(IsSmall);
     Value *Spare = getInt64(0);
     if (Request.Layout)
       Spare = CreateMul(

@@ -1,17 +1,28 @@
-// Puts the write barrier before each write that may change a reference in the
-// heap; contract.h has the sequence. A raw pointer may be into the heap too.
+// Reports each write that may put a heap address where a collection would not
+// otherwise look for one; contract.h has the sequences.
+//
+// What decides is the value, whatever its type. Nothing is reported of a value
+// that is no heap address, and nothing of a place that every collection reads:
+// the function's own frame, and the words of globals that the module lists.
 
+#include "analysis/Exposure.h"
 #include "analysis/Places.h"
+#include "lower/HeapBuilder.h"
+#include "support/Calls.h"
+#include "support/Layouts.h"
 #include "support/Markers.h"
 #include "support/Passes.h"
-#include "support/Runtime.h"
+#include "support/Settings.h"
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 #define DEBUG_TYPE "stillpoint-barriers"
 
@@ -20,216 +31,368 @@ ALWAYS_ENABLED_STATISTIC(NumBarriers, "Write barriers inserted");
 namespace stillpoint {
 namespace {
 
-class BarrierBuilder : public RuntimeBuilder {
+/// A store, an exchange, or a vector intrinsic that does the like.
+struct Write {
+  Instruction *At;
+  /// One address, or one for each lane.
+  Value *Address;
+  Value *Written;
+  /// If given, false in the lanes that are left alone.
+  Value *Mask = nullptr;
+};
+
+class BarrierInserter {
 public:
-  using RuntimeBuilder::RuntimeBuilder;
+  BarrierInserter(Function &F, OptimizationRemarkEmitter &Remarks)
+      : F(F), DL(F.getDataLayout()), Chosen(Settings::of(*F.getParent())),
+        Remarks(Remarks) {}
 
-  /// \p IsWritten, if given, is false of a lane that a mask leaves alone.
-  void logSlot(Value *Slot, Value *Stored, Value *IsWritten = nullptr) {
-    constexpr uint64_t SlotsPerWord = 64;
-    Instruction *Write = &*GetInsertPoint();
-    Value *Address = CreatePtrToInt(Slot, getInt64Ty());
-    Value *Offset = heapOffset(Address);
-    Value *IsInHeap = CreateICmpULT(Offset, heap(offsetof(StillHeap, size)));
-    beginUsually(IsWritten ? CreateLogicalAnd(IsWritten, IsInHeap) : IsInHeap,
-                 "barrier");
-    Value *Index = CreateLShr(Offset, Log2_64(WordBytes));
-    LoadInst *Bits = CreateLoad(
-        getInt64Ty(),
-        CreateGEP(getInt64Ty(),
-                  CreateIntToPtr(heap(offsetof(StillHeap, logged)), getPtrTy()),
-                  CreateLShr(Offset, Log2_64(WordBytes * SlotsPerWord))));
-    Bits->setAtomic(AtomicOrdering::Monotonic);
-    beginRarely(
-        CreateIsNull(CreateAnd(
-            Bits, CreateShl(getInt64(1), CreateAnd(Index, SlotsPerWord - 1)))),
-        "log");
-    callDirectly(RuntimeFunction::still_log_stub, {Address, Stored});
-    SetInsertPoint(Write);
+  bool run() {
+    SmallVector<Write> Writes;
+    SmallVector<CallInst *> Copies;
+    for (Instruction &I : instructions(F))
+      if (I.hasMetadata(metadata::Initializing))
+        continue;
+      else if (std::optional<Write> Found = writeOf(I))
+        Writes.push_back(*Found);
+      else if (mayCopyAddresses(I))
+        Copies.push_back(cast<CallInst>(&I));
+    // Decide before any block is split, since that hides what precedes a store.
+    erase_if(Writes, [&](const Write &W) { return !mayWriteAddress(W); });
+    for (const Write &W : Writes)
+      guard(W);
+    for (CallInst *Copy : Copies)
+      guardCopy(*Copy);
+    return !Writes.empty() || !Copies.empty();
   }
 
-  void logRange(Value *Start, Value *Bytes) {
-    beginIfInHeap(Start);
-    callDirectly(RuntimeFunction::still_log_range, {Start, Bytes});
+private:
+  static std::optional<Write> writeOf(Instruction &I) {
+    if (auto *Update = dyn_cast<AtomicRMWInst>(&I);
+        Update && Update->getOperation() != AtomicRMWInst::Xchg)
+      return std::nullopt;
+    if (Value *Written = writtenValue(I))
+      return {{&I, accessedAddress(I), Written}};
+    auto *Call = dyn_cast<IntrinsicInst>(&I);
+    if (!Call || !Call->mayWriteToMemory() || Call->arg_size() < 2 ||
+        !isa<FixedVectorType>(Call->getArgOperand(0)->getType()) ||
+        !Call->getArgOperand(1)->getType()->isPtrOrPtrVectorTy())
+      return std::nullopt;
+    if (is_contained({Intrinsic::masked_store, Intrinsic::masked_scatter},
+                     Call->getIntrinsicID()))
+      return {{&I, I.getOperand(1), I.getOperand(0), I.getOperand(2)}};
+    if (holdsReferences(I.getOperand(0)->getType()))
+      refuse(I, describe(I) + " can be given no write barrier; use "
+                              "llvm.masked.store or llvm.masked.scatter");
+    return std::nullopt;
   }
 
-  /// Has the runtime do a copy or fill that is into the heap.
-  void delegate(CallInst &Write) {
-    Value *To = Write.getArgOperand(0);
-    Value *Source = Write.getArgOperand(1);
-    const bool IsCopy = Source->getType()->isPointerTy();
-    SetInsertPoint(&Write);
-    beginIfInHeap(To);
-    callDirectly(IsCopy ? RuntimeFunction::still_move_range
-                        : RuntimeFunction::still_fill_range,
-                 {To, Source, Write.getArgOperand(2)});
-    BasicBlock *Elsewhere =
-        SplitEdge(GetInsertBlock()->getSinglePredecessor(), Write.getParent());
-    Write.moveBefore(Elsewhere->begin());
+  /// Copies of raw data, and of raw data alone, are intrinsics on references.
+  static bool mayCopyAddresses(Instruction &I) {
+    if (auto *Fill = dyn_cast<MemSetPatternInst>(&I))
+      return Fill->getValue()->getType()->isIntOrPtrTy() &&
+             mayBeHeapAddress(Fill->getValue()) &&
+             !isInOwnFrame(Fill->getRawDest());
+    auto *Copy = dyn_cast<MemTransferInst>(&I);
+    const bool MayHoldAddresses =
+        isHiddenWrite(&I) || (Copy && isInMemory(Copy->getRawDest()) &&
+                              isRawPointer(Copy->getRawDest()) &&
+                              !Copy->hasFnAttr(attribute::RawData) &&
+                              !isConstantData(Copy->getRawSource()));
+    return MayHoldAddresses && !isInOwnFrame(I.getOperand(0));
+  }
+
+  /// Other address spaces are the processor's segments.
+  static bool isInMemory(Value *Address) {
+    return Address->getType()->getPointerAddressSpace() <=
+           ReferenceAddressSpace;
+  }
+
+  static bool isConstantData(Value *Address) {
+    auto *Global = dyn_cast<GlobalVariable>(objectOf(Address));
+    return Global && Global->isConstant();
+  }
+
+  bool mayWriteAddress(const Write &W) const {
+    Type *T = W.Written->getType();
+    if (isa<Constant>(W.Written) || T->isScalableTy() ||
+        T->isFPOrFPVectorTy() || !isInMemory(W.Address) ||
+        isInOwnFrame(W.Address))
+      return false;
+    if (holdsReferences(T))
+      return !(isReference(T) &&
+               Chosen.Encoding.isImmediate(computeKnownBits(W.Written, DL))) &&
+             !stepsInPlace(W);
+    if (Chosen.IsFullyTyped && !T->isPtrOrPtrVectorTy())
+      return false;
+    if (isPieceOfWord(T))
+      return mayCopyPieceOfAddress(*W.At);
+    // Preparation has made raw whatever else may be untyped.
+    const bool MayBeUntyped =
+        !isReference(W.Address->getType()->getScalarType()) ||
+        !T->isIntOrIntVectorTy() || W.At->hasMetadata(metadata::Address);
+    return MayBeUntyped && mayBeHeapAddress(W.Written) && !stepsInPlace(W);
+  }
+
+  /// True of `slot += n`, whose object the slot is known to refer to already.
+  static bool stepsInPlace(const Write &W) {
+    constexpr unsigned MaxDistance = 16;
+    Value *Old = W.Written;
+    if (auto *Step = dyn_cast<GetElementPtrInst>(Old);
+        Step && Step->isInBounds())
+      Old = Step->getPointerOperand();
+    else if (const APInt *Offset = nullptr;
+             !match(W.Written, m_Add(m_Value(Old), m_APInt(Offset))) ||
+             !Offset->isSignedIntN(16))
+      return false;
+    auto *Load = dyn_cast<LoadInst>(Old);
+    if (!Load || !isa<StoreInst>(W.At) ||
+        Load->getPointerOperand() != W.Address)
+      return false;
+    Instruction *I = W.At;
+    for (unsigned Left = MaxDistance;
+         Left != 0 && I && I != Load && !isSafepoint(*I); --Left)
+      I = I->getPrevNode();
+    return I == Load;
+  }
+
+  /// Whether collections read the place of \p W, if need be by listing it now.
+  bool isInRoot(const Write &W) const {
+    const Place Target = W.Address->getType()->isPointerTy()
+                             ? Place::of(W.Address, DL)
+                             : Place{};
+    auto *Global = dyn_cast_or_null<GlobalVariable>(Target.Object);
+    if (!Global)
+      return false;
+    Type *Whole = Global->getValueType();
+    if (Global->hasMetadata(metadata::Layout) ||
+        (Chosen.IsFullyTyped && holdsReferences(Whole)))
+      return true;
+    if (Whole->isSized() && DL.getTypeAllocSize(Whole) < WordBytes &&
+        !Global->isDeclaration())
+      return true;
+    if (!Target.Offset || *Target.Offset < 0)
+      return holdsReferences(W.Written->getType()) && holdsReferences(Whole) &&
+             !containsUnion(Whole, DL) && !hasUntypedRoom(Whole, DL);
+    const uint64_t Begin = alignDown(*Target.Offset, WordBytes);
+    const uint64_t End =
+        *Target.Offset + DL.getTypeStoreSize(W.Written->getType());
+    const SmallVector<ReferenceRun> Precise = certainReferences(Whole, DL);
+    SmallVector<uint64_t> Others;
+    for (uint64_t At = Begin; At < End; At += WordBytes)
+      if (none_of(Precise,
+                  [&](const ReferenceRun &Run) { return Run.contains(At); }))
+        Others.push_back(At);
+    if (Others.empty())
+      return true;
+    if (!canListAmbiguousWords(*Global, alignTo(End, WordBytes)))
+      return false;
+    for (uint64_t At : Others)
+      listAmbiguousWord(*Global, At);
+    return true;
+  }
+
+  void guard(const Write &W) {
+    const bool HasReferences = holdsReferences(W.Written->getType());
+    const bool IsInRoot = isInRoot(W);
+    if (!IsInRoot) {
+      explain(*W.At, W.Address);
+      if (HasReferences && isReference(W.Address->getType()->getScalarType()))
+        logReferences(W);
+      else
+        noteWords(W);
+    }
+    // The out-of-line barrier has the same effect.
+    if (HasReferences && (IsInRoot || !isRawPointer(W.Address)))
+      orderAfterInitialization(*W.At);
+  }
+
+  /// Calls \p Visit with the address and the value of each member or lane.
+  void
+  forEachPart(const Write &W,
+              function_ref<void(HeapBuilder &, Value *, Value *)> Visit) const {
+    Type *Whole = W.Written->getType();
+    forEachMember(Whole, [&](ArrayRef<unsigned> Path, Type *T) {
+      HeapBuilder B(W.At);
+      Value *Member =
+          Path.empty() ? W.Written : B.CreateExtractValue(W.Written, Path);
+      Value *Address =
+          Path.empty() ? W.Address
+                       : B.offset(W.Address, offsetOfMember(Whole, Path, DL));
+      auto *Vector = dyn_cast<FixedVectorType>(T);
+      if (!Vector || !(W.Mask || holdsReferences(T)))
+        return Visit(B, Address, Member);
+      for (unsigned Lane = 0; Lane < Vector->getNumElements(); ++Lane) {
+        B.SetInsertPoint(W.At);
+        if (W.Mask)
+          B.beginUsually(B.CreateExtractElement(W.Mask, Lane), "lane");
+        Visit(B,
+              Address->getType()->isVectorTy()
+                  ? B.CreateExtractElement(Address, Lane)
+                  : B.offset(Address, Lane * DL.getTypeStoreSize(
+                                                 Vector->getElementType())),
+              B.CreateExtractElement(Member, Lane));
+      }
+    });
+  }
+
+  void logReferences(const Write &W) const {
+    forEachPart(W, [&](HeapBuilder &B, Value *Slot, Value *Part) {
+      if (isReference(Part))
+        B.logReference(Slot, Part, /*MayBeForeign=*/!Chosen.IsFullyTyped);
+    });
+  }
+
+  void noteWords(const Write &W) const {
+    forEachPart(W, [&](HeapBuilder &B, Value *Address, Value *Part) {
+      Value *MayMatter = testPart(B, Part);
+      if (!MayMatter)
+        return;
+      if (MayMatter->getType()->isVectorTy())
+        MayMatter = B.CreateOrReduce(MayMatter);
+      B.beginRarely(MayMatter, "address");
+      const uint64_t Bytes = DL.getTypeStoreSize(Part->getType());
+      for (uint64_t At = 0; At < Bytes; At += WordBytes)
+        B.noteSlot(B.offset(Address, At));
+      // A vector of pieces need not start where a word does.
+      if (Part->getType()->isVectorTy() && isPieceOfWord(Part->getType()))
+        B.noteSlot(B.offset(Address, Bytes - 1));
+    });
+  }
+
+  /// Whether \p Part, or each lane of it, may be or belong to a heap address.
+  /// Null if its type rules that out.
+  Value *testPart(HeapBuilder &B, Value *Part) const {
+    Type *T = Part->getType();
+    if (T->isPtrOrPtrVectorTy())
+      return isInMemory(Part) ? B.refersToHeap(Part) : nullptr;
+    const unsigned Bits = T->getScalarSizeInBits();
+    if (!T->isIntOrIntVectorTy() || !isPowerOf2_32(Bits) || Bits < 8)
+      return nullptr;
+    if (Bits > 64)
+      Part = B.CreateBitCast(
+          Part, FixedVectorType::get(B.getInt64Ty(),
+                                     DL.getTypeStoreSize(T) / WordBytes));
+    if (Bits >= 64)
+      return B.refersToHeap(Part);
+    if (const uint64_t Shift = HeapBuilder::TopByteOfAddress * 8 % Bits)
+      Part = B.CreateLShr(Part, Shift);
+    return B.mayBeTopOfAddress(B.CreateTrunc(Part, T->getWithNewBitWidth(8)));
+  }
+
+  void guardCopy(CallInst &Copy) {
+    Value *To = Copy.getArgOperand(0);
+    Value *From = Copy.getArgOperand(1);
+    Value *Length = Copy.getArgOperand(2);
+    if (auto *Global = dyn_cast<GlobalVariable>(objectOf(To));
+        Global &&
+        (Global->hasMetadata(metadata::Layout) || Chosen.IsFullyTyped))
+      return orderAfterInitialization(Copy);
+    HeapBuilder B(Copy.getNextNode());
+    if (isa<MemSetPatternInst>(Copy)) {
+      B.callDirectly(
+          RuntimeFunction::still_note_range,
+          {To, B.CreateMul(Length, ConstantInt::get(
+                                       Length->getType(),
+                                       DL.getTypeAllocSize(From->getType())))});
+      return;
+    }
+    auto *Bytes = dyn_cast<ConstantInt>(Length);
+    if (Bytes && Bytes->getValue().ule(MaxBytesCopiedAsWords))
+      return guardShortCopy(Copy, Bytes->getZExtValue());
+    explain(Copy, To);
+    orderAfterInitialization(Copy);
+    // The runtime moves whole words, as a concurrent marker needs.
+    B.SetInsertPoint(&Copy);
+    if (isHiddenWrite(&Copy)) {
+      B.callDirectly(RuntimeFunction::still_move_range, {To, From, Length});
+      Copy.eraseFromParent();
+      return;
+    }
+    Instruction *Inside = nullptr;
+    Instruction *Outside = nullptr;
+    hoistStaticAllocas(F);
+    SplitBlockAndInsertIfThenElse(B.isInHeap(To), &Copy, &Inside, &Outside);
+    HeapBuilder(Inside).callDirectly(RuntimeFunction::still_move_range,
+                                     {To, From, Length});
+    Copy.moveBefore(Outside->getIterator());
+    Copy.setTailCall(false);
+    HeapBuilder(Outside).callDirectly(RuntimeFunction::still_note_range,
+                                      {To, Length});
+  }
+
+  /// Looks at each word before the copy is made. One that is not aligned can
+  /// only be a piece of an address.
+  void guardShortCopy(CallInst &Copy, uint64_t Bytes) {
+    for (uint64_t At = 0; At < Bytes;) {
+      const uint64_t Size = std::min(WordBytes, bit_floor(Bytes - At));
+      HeapBuilder B(&Copy);
+      Value *Word = B.CreateAlignedLoad(
+          B.getIntNTy(Size * 8), B.offset(Copy.getArgOperand(1), At), Align(1));
+      // A struct's padding may be undefined.
+      const Write Part{&Copy, B.offset(Copy.getArgOperand(0), At),
+                       B.CreateFreeze(Word)};
+      if (!isInRoot(Part))
+        noteWords(Part);
+      At += Size;
+    }
+    explain(Copy, Copy.getArgOperand(0));
+    orderAfterInitialization(Copy);
   }
 
   /// A thread that reads the reference must find the header and fields, even in
   /// a racy program. The write is a release, so those stores precede it. The
   /// reader's accesses depend on the loaded address, which orders them on Arm.
-  void orderAfterInitialization(Instruction &Write) {
-    SetInsertPoint(&Write);
+  static void orderAfterInitialization(Instruction &At) {
+    RuntimeBuilder B(&At);
+    auto *Store = dyn_cast<StoreInst>(&At);
     // Where the processor keeps stores in order, only LLVM needs telling.
-    if (target().StoresAreOrdered) {
-      CreateFence(AtomicOrdering::Release, SyncScope::SingleThread);
-      return;
-    }
-    if (auto *Store = dyn_cast<StoreInst>(&Write);
-        Store && isReference(Store->getValueOperand()) &&
-        Store->getAlign() >= WordBytes) {
-      if (!isReleaseOrStronger(Store->getOrdering()))
-        Store->setAtomic(AtomicOrdering::Release);
-      return;
-    }
-    CreateFence(AtomicOrdering::Release);
+    if (B.target().StoresAreOrdered)
+      B.CreateFence(AtomicOrdering::Release, SyncScope::SingleThread);
+    else if (!Store || !isReference(Store->getValueOperand()) ||
+             Store->getAlign() < WordBytes)
+      B.CreateFence(AtomicOrdering::Release);
+    else if (!isReleaseOrStronger(Store->getOrdering()))
+      Store->setAtomic(AtomicOrdering::Release);
   }
 
-private:
-  void beginIfInHeap(Value *Start) {
-    beginUsually(CreateICmpULT(heapOffset(CreatePtrToInt(Start, getInt64Ty())),
-                               heap(offsetof(StillHeap, size))),
-                 "barrier");
+  void explain(Instruction &At, Value *Address) {
+    ++NumBarriers;
+    Remarks.emit([&] {
+      OptimizationRemarkMissed Remark(DEBUG_TYPE, "BarrierStayed", &At);
+      Remark << "the write has a barrier because ";
+      if (!isReference(Address))
+        return Remark << "it may put a heap address in untyped memory";
+      Value *Object = objectOf(Address);
+      // Inline allocation has made the object from the cursor.
+      if (isa<IntToPtrInst>(Object))
+        return Remark << "a safepoint or a branch may lie between it and its "
+                         "object's allocation";
+      return Remark << "its object, "
+                    << ore::NV("Object", describeValue(*Object))
+                    << ", may be old";
+    });
   }
 
-  Value *heap(uint64_t Field) {
-    Type *Words = ArrayType::get(getInt64Ty(), sizeof(StillHeap) / WordBytes);
-    LoadInst *Load =
-        CreateLoad(getInt64Ty(), offset(variable("still_heap", Words), Field));
-    Load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Context, {}));
-    return Load;
-  }
+  static constexpr uint64_t MaxBytesCopiedAsWords = 64;
 
-  Value *heapOffset(Value *Address) {
-    return CreateSub(Address, heap(offsetof(StillHeap, base)));
-  }
+  Function &F;
+  const DataLayout &DL;
+  const Settings Chosen;
+  OptimizationRemarkEmitter &Remarks;
 };
 
 } // namespace
 
-static bool writesReferenceLanes(const Instruction &I) {
-  const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  return Call && Call->mayWriteToMemory() && Call->arg_size() > 1 &&
-         Call->getArgOperand(0)->getType()->isVectorTy() &&
-         holdsReferences(Call->getArgOperand(0)->getType()) &&
-         Call->getArgOperand(1)->getType()->isPtrOrPtrVectorTy();
-}
-
-/// A masked store, scatter or the like: the value, the address and the mask.
-static void logLanes(BarrierBuilder &B, IntrinsicInst &Write) {
-  auto *Lanes = cast<FixedVectorType>(Write.getArgOperand(0)->getType());
-  Value *Address = Write.getArgOperand(1);
-  Value *Mask = Write.getArgOperand(2);
-  Intrinsic::ID Kind = Write.getIntrinsicID();
-  if (Kind != Intrinsic::masked_store && Kind != Intrinsic::masked_scatter) {
-    refuse(Write, describe(Write) + " can be given no write barrier; use "
-                                    "llvm.masked.store or llvm.masked.scatter");
-    return;
-  }
-  for (unsigned Lane = 0; Lane < Lanes->getNumElements(); ++Lane)
-    B.logSlot(Kind == Intrinsic::masked_scatter
-                  ? B.CreateExtractElement(Address, Lane)
-                  : B.offset(Address, Lane * WordBytes),
-              B.CreateExtractElement(Write.getArgOperand(0), Lane),
-              B.CreateExtractElement(Mask, Lane));
-}
-
-static bool mayWriteReferences(Instruction &I) {
-  Value *Written = writtenValue(I);
-  return !I.hasMetadata(metadata::Initializing) &&
-         (isHiddenWrite(&I) || writesReferenceLanes(I) ||
-          (isa<MemSetPatternInst>(I) && isReference(I.getOperand(1))) ||
-          (Written && (holdsReferences(Written->getType()) ||
-                       I.hasMetadata(metadata::Union))));
-}
-
-/// Whether \p Write is a copy or fill that may be long, and that a plain call
-/// could do.
-static bool mayBeDelegated(const Instruction &Write) {
-
-  if (!isHiddenWrite(&Write) || isOutsideHeap(Write.getOperand(0)))
-    return false;
-  const auto *Source = dyn_cast<PointerType>(Write.getOperand(1)->getType());
-  const auto *Bytes = dyn_cast<ConstantInt>(Write.getOperand(2));
-  const auto *IsVolatile = dyn_cast<ConstantInt>(Write.getOperand(3));
-  return (!Bytes || Bytes->getValue().ugt(STILL_LONG_WRITE_BYTES)) &&
-         IsVolatile && IsVolatile->isZero() &&
-         (!Source || Source->getAddressSpace() <= ReferenceAddressSpace);
-}
-
-static void insertBarrier(Instruction &Write) {
-  const DataLayout &DL = Write.getDataLayout();
-  BarrierBuilder B(&Write);
-  if (mayBeDelegated(Write)) {
-    B.orderAfterInitialization(Write);
-    B.delegate(cast<CallInst>(Write));
-    return;
-  }
-  if (writesReferenceLanes(Write)) {
-    logLanes(B, cast<IntrinsicInst>(Write));
-  } else if (isHiddenWrite(&Write)) {
-    if (!isOutsideHeap(Write.getOperand(0)))
-      B.logRange(Write.getOperand(0), Write.getOperand(2));
-  } else if (auto *Fill = dyn_cast<MemSetPatternInst>(&Write)) {
-    B.logRange(Fill->getRawDest(),
-               B.CreateShl(Fill->getLength(), Log2_64(WordBytes)));
-  } else if (Value *Address = accessedAddress(Write); !isOutsideHeap(Address)) {
-    Type *T = accessedType(Write);
-    Value *Stored = writtenValue(Write);
-    if (isReference(T))
-      B.logSlot(Address, Stored);
-    else if (T->isVectorTy() && holdsReferences(T))
-      for (uint64_t At = 0; At < DL.getTypeStoreSize(T); At += WordBytes)
-        B.logSlot(B.offset(Address, At),
-                  B.CreateExtractElement(Stored, At / WordBytes));
-    else
-      B.logRange(Address, B.getInt64(DL.getTypeStoreSize(T)));
-  }
-  if (!accessedType(Write) ||
-      !isa<AllocaInst>(objectOf(accessedAddress(Write))))
-    B.orderAfterInitialization(Write);
-}
-
-static void explainBarrier(Instruction &Write, Value *Address,
-                           OptimizationRemarkEmitter &Remarks) {
-  Remarks.emit([&] {
-    Value *Object = objectOf(Address);
-    OptimizationRemarkMissed Remark(DEBUG_TYPE, "BarrierStayed", &Write);
-    Remark << "the write has a barrier because ";
-    if (isRawPointer(Address))
-      return Remark << "a raw pointer may point into the heap";
-    // Inline allocation has made the object from the cursor.
-    if (isa<IntToPtrInst>(Object))
-      return Remark << "a safepoint or a branch may lie between it and its "
-                       "object's allocation";
-    return Remark << "its object, " << ore::NV("Object", describeValue(*Object))
-                  << ", may be old";
-  });
-}
-
-/// The address, or vector of addresses, that \p Write writes to.
-static Value *destinationOf(Instruction &Write) {
-  return accessedType(Write)
-             ? accessedAddress(Write).get()
-             : Write.getOperand(writesReferenceLanes(Write) ? 1 : 0);
-}
-
-bool InsertBarriersPass::transform(Function &F,
-                                   FunctionAnalysisManager &Analyses) {
-  SmallVector<Instruction *> Writes(make_pointer_range(
-      make_filter_range(instructions(F), mayWriteReferences)));
-  auto &Remarks = Analyses.getResult<OptimizationRemarkEmitterAnalysis>(F);
-  for (Instruction *Write : Writes)
-    if (Value *Address = destinationOf(*Write); !isOutsideHeap(Address)) {
-      explainBarrier(*Write, Address, Remarks);
-      ++NumBarriers;
-    }
-  for (Instruction *Write : Writes)
-    insertBarrier(*Write);
-  return !Writes.empty();
+// A module pass, since it lists words of globals and defines a function.
+bool InsertBarriersPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
+  bool Changed = false;
+  for (Function *F : pendingFunctions(M))
+    Changed |= BarrierInserter(
+                   *F, functionAnalyses(M, Analyses)
+                           .getResult<OptimizationRemarkEmitterAnalysis>(*F))
+                   .run();
+  return Changed;
 }
 
 } // namespace stillpoint

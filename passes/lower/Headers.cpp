@@ -1,9 +1,12 @@
-// Turns still_tag and still_ref_count into loads of the header.
+// Turns still_tag and still_ref_count into loads of the header, and
+// still_keep_alive into a use that takes no instruction.
 
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Passes.h"
 #include "support/Runtime.h"
+
+#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 
@@ -31,11 +34,22 @@ static void inlineHeaderQuery(CallBase &Query, bool WantsTag) {
   Query.eraseFromParent();
 }
 
+static void inlineKeepAlive(CallBase &Call) {
+  replaceCall(
+      Call,
+      InlineAsm::get(Call.getFunctionType(), "", "r", /*hasSideEffects=*/true),
+      Call.getArgOperand(0));
+}
+
 bool InlineHeadersPass::transform(Function &F, FunctionAnalysisManager &) {
   bool Changed = false;
   for (CallBase *Call : callsIn(F))
     if (isHeaderQuery(*Call)) {
       inlineHeaderQuery(*Call, calls(Call, RuntimeFunction::still_tag));
+      Changed = true;
+    } else if (calls(Call, RuntimeFunction::still_keep_alive) &&
+               isa<CallInst>(Call)) {
+      inlineKeepAlive(*Call);
       Changed = true;
     }
   return Changed;

@@ -3,6 +3,8 @@
 // runtime; see contract.h. A callee that may be either is first tested for the
 // marker of a managed function.
 
+#include "analysis/Exposure.h"
+#include "analysis/Places.h"
 #include "lower/Glue.h"
 #include "lower/ManagedMarker.h"
 #include "support/Calls.h"
@@ -22,6 +24,48 @@ ALWAYS_ENABLED_STATISTIC(NumNativeCalls, "Calls that may leave managed code");
 namespace stillpoint {
 namespace {
 
+/// What native code may do with its arguments. Each mask has a bit for each
+/// argument, and the last bit stands for the later ones too.
+struct Loan {
+  uint32_t Kept = 0;
+  uint32_t Written = 0;
+
+  static uint32_t bitOf(size_t Index) {
+    return uint32_t{1} << std::min<size_t>(Index, 31);
+  }
+
+  static Loan of(CallBase &Call) {
+    Loan Terms;
+    for (auto [Index, Argument] : enumerate(Call.args())) {
+      if (!Argument->getType()->isPointerTy() &&
+          !holdsReferences(Argument->getType()))
+        continue;
+      const bool IsPointer = Argument->getType()->isPointerTy();
+      // The references in a struct that is passed by value are pinned in its
+      // place.
+      const bool IsWhole = IsPointer && !Call.isByValArgument(Index);
+      if (!IsWhole ||
+          (!isOutsideHeap(Argument) && mayBeKeptByCallee(Call, Index)))
+        Terms.Kept |= bitOf(Index);
+      if (!IsWhole ||
+          (mayBeWrittenByCallee(Call, Index) && mayLeadToReferences(Argument)))
+        Terms.Written |= bitOf(Index);
+    }
+    return Terms;
+  }
+
+  auto operator<=>(const Loan &) const = default;
+
+private:
+  static bool mayLeadToReferences(Value *Pointer) {
+    Value *Object = objectOf(Pointer);
+    if (auto *Variable = dyn_cast<AllocaInst>(Object))
+      return holdsReferences(Variable->getAllocatedType());
+    auto *Global = dyn_cast<GlobalVariable>(Object);
+    return Global ? !Global->isConstant() : !isa<Constant>(Object);
+  }
+};
+
 struct Crossing {
   Signature Theirs;
   /// Null if it arrives in the thread's `callee`.
@@ -29,6 +73,7 @@ struct Crossing {
   CallKind Kind;
   /// The thunk's.
   Signature Ours;
+  Loan Terms;
 };
 
 /// The epilogue of a convention that keeps more would overwrite the target.
@@ -71,8 +116,12 @@ public:
     Signature Theirs = Signature::of(Call);
     Crossing C{Theirs, dyn_cast<GlobalValue>(Call.getCalledOperand()), Kind,
                Theirs.fixed(map_to_vector(
-                   Arguments, [](Value *V) { return V->getType(); }))};
-    Function *&Wrapper = Wrappers[{Theirs.key(), C.Ours.Type, C.Callee, Kind}];
+                   Arguments, [](Value *V) { return V->getType(); })),
+               Kind == CallKind::Native || Kind == CallKind::Unknown
+                   ? Loan::of(Call)
+                   : Loan()};
+    Function *&Wrapper =
+        Wrappers[{Theirs.key(), C.Ours.Type, C.Callee, Kind, C.Terms}];
     if (!Wrapper) {
       Wrapper = buildThunk(C);
       if (Kind == CallKind::Unknown)
@@ -109,15 +158,24 @@ private:
                     : B.loadThread(ThreadField::Callee, B.getPtrTy());
   }
 
-  static SmallVector<Value *> pinsOf(GlueBuilder &B, const Crossing &C) {
+  /// Fills in \p ByPin with a bit for each pin, as a StillTransition has them.
+  static SmallVector<Value *> pinsOf(GlueBuilder &B, const Crossing &C,
+                                     Loan &ByPin) {
     SmallVector<Value *> Pins;
     for (Argument &A : B.function()->args()) {
+      const size_t First = Pins.size();
       if (Type *Copied = C.Theirs.Attributes.getParamByValType(A.getArgNo()))
         append_range(Pins, loadReferences(&A, Copied, B.GetInsertPoint()));
       else if (isRawPointer(&A))
         Pins.push_back(&A);
       else
         append_range(Pins, extractReferences(&A, B.GetInsertPoint()));
+      for (size_t Pin = First; Pin < Pins.size(); ++Pin) {
+        if (C.Terms.Kept & Loan::bitOf(A.getArgNo()))
+          ByPin.Kept |= Loan::bitOf(Pin);
+        if (C.Terms.Written & Loan::bitOf(A.getArgNo()))
+          ByPin.Written |= Loan::bitOf(Pin);
+      }
     }
     return Pins;
   }
@@ -130,14 +188,18 @@ private:
         B.CreateIntrinsic(Intrinsic::eh_unwind_init, {});
     B.SetInsertPoint(SavesRegisters);
     Value *Callee = calleeOf(B, C);
-    SmallVector<Value *> Pins = pinsOf(B, C);
+    Loan ByPin;
+    SmallVector<Value *> Pins = pinsOf(B, C, ByPin);
     AllocaInst *Transition = createSlot(
         *B.function(),
         ArrayType::get(B.getInt64Ty(),
                        (sizeof(StillTransition) / WordBytes) + Pins.size()),
         "transition");
-    B.CreateStore(B.getInt64(0),
+    B.CreateStore(B.getInt32(ByPin.Kept),
                   B.offset(Transition, offsetof(StillTransition, kept_mask)));
+    B.CreateStore(
+        B.getInt32(ByPin.Written),
+        B.offset(Transition, offsetof(StillTransition, written_mask)));
     B.CreateStore(B.getInt64(Pins.size()),
                   B.offset(Transition, offsetof(StillTransition, pin_count)));
     for (auto [Index, Pin] : enumerate(Pins))
@@ -186,7 +248,8 @@ private:
   }
 
   Module &M;
-  std::map<std::tuple<Signature::Key, Type *, Constant *, CallKind>, Function *>
+  std::map<std::tuple<Signature::Key, Type *, Constant *, CallKind, Loan>,
+           Function *>
       Wrappers;
 };
 

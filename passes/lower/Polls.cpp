@@ -5,6 +5,7 @@
 // base case free. A loop gets one unless each trip passes a check anyway, or
 // all its trips together are short.
 
+#include "analysis/Places.h"
 #include "lower/StripMine.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
@@ -52,6 +53,9 @@ public:
                         B.stackPointer(),
                         B.loadThread(ThreadField::StackLimit, B.getInt64Ty())),
                     "poll");
+      if (Value *Trips = TripsAt.lookup(Where))
+        B.beginRarely(B.CreateIsNull(B.CreateAnd(Trips, WordBytes - 1)),
+                      "whole");
       B.callDirectly(RuntimeFunction::still_poll_stub);
     }
     NumPolls += Polls.size();
@@ -182,6 +186,27 @@ private:
     return Plan.has_value();
   }
 
+  /// Such a loop may have half moved a reference, unless it has made a multiple
+  /// of eight trips. A strip always has.
+  static bool copiesPieces(const Loop &L) {
+    return any_of(L.blocks(), [](BasicBlock *Block) {
+      return any_of(*Block, [](Instruction &I) {
+        return mayCopyPieceOfAddress(I) && !isa<AllocaInst>(accessedAddress(I));
+      });
+    });
+  }
+
+  static Value *countTrips(const Loop &L) {
+    BasicBlock *Header = L.getHeader();
+    IRBuilder<> B(Header, Header->begin());
+    PHINode *Trips = B.CreatePHI(B.getInt32Ty(), 2, "trips");
+    B.SetInsertPoint(Header->getFirstInsertionPt());
+    Value *Next = B.CreateAdd(Trips, B.getInt32(1));
+    for (BasicBlock *From : predecessors(Header))
+      Trips->addIncoming(L.contains(From) ? Next : B.getInt32(0), From);
+    return Trips;
+  }
+
   void planLoops() {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
     FindFunctionBackedges(F, BackEdges);
@@ -208,6 +233,10 @@ private:
                                         : &*Block->getFirstInsertionPt());
       explain(*Polls.back(),
               "the loop may be long, and some trips round it do not allocate");
+      if (Loop *L = Loops.getLoopFor(Block); L && L->getHeader() == Header &&
+                                             !Header->isEHPad() &&
+                                             copiesPieces(*L))
+        TripsAt[Polls.back()] = countTrips(*L);
       Checked.insert(Block);
     }
   }
@@ -216,6 +245,8 @@ private:
   const ComponentMap &Components;
   FunctionAnalysisManager &Analyses;
   SmallVector<Instruction *> Polls;
+  /// The polls that wait for a multiple of eight of these trips.
+  DenseMap<Instruction *, Value *> TripsAt;
   SmallVector<std::pair<StripPlan, uint64_t>> Strips;
   /// The blocks that notice a request to stop.
   SmallPtrSet<const BasicBlock *, 16> Checked;

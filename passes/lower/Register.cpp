@@ -41,7 +41,10 @@ public:
       addEntry(Global, 0, Layout, Each ? DL.getTypeAllocSize(T) / Each : 1);
       return;
     }
-    for (const ReferenceRun &Run : referenceRuns(T, DL)) {
+    addAmbiguousWords(Global);
+    for (const ReferenceRun &Run : Settings::of(M).canExpose()
+                                       ? certainReferences(T, DL)
+                                       : referenceRuns(T, DL)) {
       Constant *&Layout = Strides[Run.Stride];
       if (!Layout)
         Layout = defineConstant(M, layoutValue(M, Run.Stride, {{0}}),
@@ -62,6 +65,17 @@ public:
   }
 
 private:
+  void addAmbiguousWords(GlobalVariable &Global) {
+    const SmallVector<uint64_t> Offsets = ambiguousWords(Global);
+    for (size_t First = 0, End = 0; First < Offsets.size(); First = End) {
+      for (End = First + 1; End < Offsets.size() &&
+                            Offsets[End] == Offsets[End - 1] + WordBytes;)
+        ++End;
+      addEntry(Global, Offsets[First], ConstantPointerNull::get(B.getPtrTy()),
+               End - First);
+    }
+  }
+
   void addEntry(GlobalVariable &Global, uint64_t Offset, Constant *Layout,
                 uint64_t Count) {
     Constant *Address = ConstantPointerNull::get(B.getPtrTy());
@@ -95,7 +109,9 @@ private:
 
 /// One defined elsewhere may be native code's, which registers nothing.
 static bool needsEntry(const GlobalVariable &Global) {
-  return isRootGlobal(Global) && !Global.hasExternalWeakLinkage() &&
+  return (isRootGlobal(Global) ||
+          Global.hasMetadata(metadata::AmbiguousWords)) &&
+         !Global.hasExternalWeakLinkage() &&
          !Global.hasDLLImportStorageClass() &&
          (!Global.isDeclarationForLinker() || !Global.use_empty());
 }
@@ -121,7 +137,9 @@ static Constant *describeModule(Module &M, ArrayRef<GlobalVariable *> Roots) {
       none_of(M, isPending) ? std::pair(Null, Null) : declareIndexBounds(M);
   Settings Chosen = Settings::of(M);
   uint32_t Mode = Chosen.Roots.Number;
-  if (Chosen.Heap != Collector::Boehm && any_of(M, hasAmbiguousObjects))
+  if (Chosen.Heap != Collector::Boehm &&
+      (M.getNamedMetadata(metadata::Ambiguous) ||
+       any_of(M, hasAmbiguousObjects)))
     Mode |= STILL_MODULE_AMBIGUOUS;
   return defineConstant(
       M,

@@ -5,6 +5,7 @@
 #include "analysis/FieldAccesses.h"
 #include "analysis/Places.h"
 #include "prepare/Copies.h"
+#include "prepare/Untyped.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Markers.h"
@@ -14,6 +15,7 @@
 
 #include "llvm/ADT/Statistic.h"
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -132,10 +134,70 @@ static bool branchToHandler(InvokeInst &Raise) {
   return true;
 }
 
-bool SimplifyPass::transform(Function &F, FunctionAnalysisManager &) {
+/// Exposure is of whole objects, so it need not be repeated in a loop over one.
+static bool simplifyOrdering(CallBase &Order, const DominatorTree &Dominators,
+                             const LoopInfo &Loops) {
+  if (soleObjectOf(Order.getArgOperand(0)) ==
+      soleObjectOf(Order.getArgOperand(1))) {
+    Order.eraseFromParent();
+    return true;
+  }
+  bool Changed = false;
+  for (Use &Side : Order.args())
+    if (Value *Object = soleObjectOf(Side);
+        Object != Side && isReference(Object) &&
+        Dominators.dominates(Object, &Order)) {
+      Side = Object;
+      Changed = true;
+    }
+  for (Loop *L = Loops.getLoopFor(Order.getParent());
+       L && L->getLoopPreheader() && L->hasLoopInvariantOperands(&Order);
+       L = L->getParentLoop()) {
+    Order.moveBefore(L->getLoopPreheader()->getTerminator()->getIterator());
+    Changed = true;
+  }
+  return Changed;
+}
+
+/// A reference that has been through a union is the same reference.
+static bool foldWord(CallBase &Word) {
+  bool Changed = false;
+  for (User *U : Word.users())
+    if (isa<IntToPtrInst>(U) && isReference(U) && !U->use_empty()) {
+      U->replaceAllUsesWith(Word.getArgOperand(0));
+      Changed = true;
+    }
+  return Changed;
+}
+
+/// Removes what inlining has shown to be needless. No block changes.
+static bool simplifyMarkers(Function &F, FunctionAnalysisManager &Analyses) {
+  bool Changed = false;
+  for (CallBase *Call : callsIn(F))
+    if (isOrdering(Call)) {
+      Changed |=
+          simplifyOrdering(*Call, Analyses.getResult<DominatorTreeAnalysis>(F),
+                           Analyses.getResult<LoopAnalysis>(F));
+    } else if (isWordOfReference(Call)) {
+      Changed |= foldWord(*Call);
+    } else if (isSettlement(Call) && isInOwnFrame(Call->getArgOperand(0))) {
+      Call->eraseFromParent();
+      Changed = true;
+    }
+  SmallVector<AllocaInst *> Variables;
+  if (Settings::of(*F.getParent()).canExpose())
+    for (Instruction &I : F.getEntryBlock())
+      if (auto *Variable = dyn_cast<AllocaInst>(&I))
+        Variables.push_back(Variable);
+  for (AllocaInst *Variable : Variables)
+    Changed |= storeReferencesAsWords(*Variable);
+  return Changed;
+}
+
+bool SimplifyPass::transform(Function &F, FunctionAnalysisManager &Analyses) {
   if (F.hasOptNone() || Settings::of(*F.getParent()).isTablesOnly())
     return false;
-  bool Changed = false;
+  bool Changed = simplifyMarkers(F, Analyses);
   SmallVector<CallBase *> Objects;
   for (CallBase *Call : callsIn(F)) {
     if (std::optional<Allocation> Object = Allocation::match(Call)) {

@@ -2,6 +2,7 @@
 // is first needed. Paths that do not need it then allocate nothing, and the
 // stores have no safepoint before them, so they need no zeroing or barrier.
 
+#include "analysis/Builders.h"
 #include "analysis/Places.h"
 #include "support/Allocation.h"
 #include "support/Passes.h"
@@ -25,8 +26,9 @@ namespace {
 class AllocationSinker {
 public:
   AllocationSinker(CallInst &Object, const DominatorTree &Dominators,
-                   const CycleInfo &Cycles)
-      : Object(Object), Dominators(Dominators), Cycles(Cycles) {}
+                   const CycleInfo &Cycles, const Builders &Effects)
+      : Object(Object), Dominators(Dominators), Cycles(Cycles),
+        Effects(Effects) {}
 
   bool run() {
     collectUses();
@@ -35,9 +37,11 @@ public:
     // A store must be on every path to the target, or come after it.
     do
       leaveInnerCycles();
-    while (any_of(Stores, [&](StoreInst *Store) {
-      return !precedes(Store, Target) && needAt(Store);
-    }));
+    while (any_of(Stores,
+                  [&](StoreInst *Store) {
+                    return !precedes(Store, Target) && needAt(Store);
+                  }) ||
+           stopAtObservable());
     erase_if(Stores, [&](StoreInst *S) { return !precedes(S, Target); });
     if (Target == &Object || Target->isEHPad() || Stores.size() > MaxStores)
       return false;
@@ -94,6 +98,28 @@ private:
     return Target != Before;
   }
 
+  /// Moves the target up to something on the way that the handler for running
+  /// out of memory, or a collection, could notice. True if there is any.
+  bool stopAtObservable() {
+    if (Object.onlyAccessesInaccessibleMemory())
+      return false;
+    SmallVector<Instruction *> Ends = {Target};
+    SmallPtrSet<BasicBlock *, 8> Seen;
+    Instruction *const Before = Target;
+    while (!Ends.empty()) {
+      Instruction *I = Ends.pop_back_val();
+      BasicBlock *Block = I->getParent();
+      for (; I && I != &Object; I = I->getPrevNode())
+        if (I != Before && Effects.isObservable(*I))
+          needAt(I);
+      if (!I)
+        for (BasicBlock *From : predecessors(Block))
+          if (Dominators.isReachableFromEntry(From) && Seen.insert(From).second)
+            Ends.push_back(From->getTerminator());
+    }
+    return Target != Before;
+  }
+
   /// One object must not become one for each trip round a loop.
   void leaveInnerCycles() {
     BasicBlock *Home = Object.getParent();
@@ -110,6 +136,7 @@ private:
   CallInst &Object;
   const DominatorTree &Dominators;
   const CycleInfo &Cycles;
+  const Builders &Effects;
   Instruction *Target = nullptr;
   SmallVector<Instruction *> Fields;
   SmallVector<StoreInst *> Stores;
@@ -117,8 +144,8 @@ private:
 
 } // namespace
 
-bool SinkAllocationsPass::transform(Function &F,
-                                    FunctionAnalysisManager &Analyses) {
+static bool sinkAllocations(Function &F, const Builders &Effects,
+                            FunctionAnalysisManager &Analyses) {
   if (F.hasOptNone() || F.callsFunctionThatReturnsTwice())
     return false;
   // Latest first, so that an object follows the one that it is stored in.
@@ -136,8 +163,17 @@ bool SinkAllocationsPass::transform(Function &F,
   for (CallInst *Object : Objects)
     Changed |=
         AllocationSinker(*Object, Analyses.getResult<DominatorTreeAnalysis>(F),
-                         Analyses.getResult<CycleAnalysis>(F))
+                         Analyses.getResult<CycleAnalysis>(F), Effects)
             .run();
+  return Changed;
+}
+
+bool SinkAllocationsPass::transform(Module &M,
+                                    ModuleAnalysisManager &Analyses) {
+  const Builders &Effects = resultOf<BuildersAnalysis>(M, Analyses);
+  bool Changed = false;
+  for (Function *F : pendingFunctions(M))
+    Changed |= sinkAllocations(*F, Effects, functionAnalyses(M, Analyses));
   return Changed;
 }
 

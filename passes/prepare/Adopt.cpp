@@ -43,7 +43,12 @@ static void adoptVariable(AllocaInst *Variable) {
     std::exchange(Variable, Raw)->eraseFromParent();
   }
   if (MDNode *Mark = Variable->getMetadata(metadata::Layout)) {
-    markAmbiguous(*Variable, markedLayout(Mark));
+    // Ambiguous frames serve any other variable, and may keep it in registers.
+    if (Variable->getFunction()->isPresplitCoroutine() ||
+        !Settings::of(*Variable->getModule()).canExpose())
+      markAmbiguous(*Variable, markedLayout(Mark));
+    else
+      setMark(*Variable, metadata::Ambiguous);
     Variable->setMetadata(metadata::Layout, nullptr);
   }
 }

@@ -1,17 +1,22 @@
 // LLVM treats memcpy as a copy of bytes, which it may carry in an integer over
-// a collection, and it makes memcpy of aggregate loads and stores. So copies of
-// references are spelt out by type where one is known, and hidden where not.
+// a collection, and it makes memcpy of aggregate loads and stores. So a copy of
+// references is spelt out by type where one is known. Where none is, it is
+// between raw pointers, and so untyped like any access of theirs, or it is
+// hidden.
 
 #include "prepare/Copies.h"
 #include "analysis/Places.h"
+#include "prepare/Untyped.h"
 #include "support/Calls.h"
 #include "support/Library.h"
 #include "support/Markers.h"
 #include "support/Marks.h"
 #include "support/Settings.h"
 
+#include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -73,11 +78,7 @@ static bool copiesOnlyNumbers(const CallInst &Write) {
     if (mdconst::extract<ConstantInt>(Fields->getOperand(I + 1))
             ->getZExtValue() < WordBytes)
       continue;
-    auto *Tag = cast<MDNode>(Fields->getOperand(I + 2));
-    auto *Name =
-        dyn_cast<MDString>(cast<MDNode>(Tag->getOperand(1))->getOperand(0));
-    if (!Name || !is_contained({"long", "long long", "double", "long double"},
-                               Name->getString()))
+    if (!isAliasTagOfNumber(*cast<MDNode>(Fields->getOperand(I + 2))))
       return false;
   }
   return true;
@@ -102,20 +103,10 @@ static std::optional<SmallVector<uint64_t>> referencesMoved(CallInst &Write) {
   if (Length && Length->getValue().ule(MaxSpeltOutBytes))
     for (Value *Side : {To, From})
       if (Side->getType()->isPointerTy() && (!Known || Known->empty()))
-        if (auto Declared =
-                declaredReferences(Side, Length->getZExtValue(), DL))
+        if (auto Declared = declaredReferences(Side, Length->getZExtValue(), DL,
+                                               /*RestMustBeNumbers=*/true))
           Known = std::move(Declared);
-  if (From->getType()->isPointerTy())
-    return Known;
-  // A fill makes no reference, so all that matters is its barrier.
-  auto *Byte = dyn_cast<ConstantInt>(From);
-  if (Known && Byte && Byte->isZero())
-    return Known;
-  if (isOutsideHeap(To) ||
-      (Byte && !Byte->isZero() &&
-       !Settings::of(*Write.getModule()).Encoding.hasImmediates()))
-    return None;
-  return std::nullopt;
+  return Known;
 }
 
 static void spellOut(MemIntrinsic &Write, ArrayRef<uint64_t> References) {
@@ -151,46 +142,113 @@ static void spellOut(MemIntrinsic &Write, ArrayRef<uint64_t> References) {
   Write.eraseFromParent();
 }
 
+/// Whether LLVM may do as it likes with a copy whose contents are not known.
+static bool mayBeUntyped(const CallInst &Copy) {
+  const Settings Chosen = Settings::of(*Copy.getModule());
+  if (!Chosen.canExpose() || Chosen.IsFullyTyped)
+    return false;
+  // The assignment of a union is worth seeing through. A longer copy is not
+  // worth making every frame ambiguous.
+  const auto *Length = dyn_cast<ConstantInt>(Copy.getArgOperand(2));
+  return (!isReference(Copy.getArgOperand(0)) &&
+          !isReference(Copy.getArgOperand(1))) ||
+         (Copy.getFunction()->hasFnAttribute(attribute::FromC) && Length &&
+          Length->getValue().ule(MaxSpeltOutBytes));
+}
+
+static void makeUntyped(MemIntrinsic &Copy) {
+  if (isa<ConstantInt>(Copy.getLength()) && !isInOwnFrame(Copy.getRawDest()))
+    markSettlement(Copy, Copy.getRawDest());
+  for (Use &Side : make_range(Copy.arg_begin(), Copy.arg_begin() + 2))
+    if (isReference(Side))
+      makeRaw(Side);
+  Copy.setCalledFunction(Intrinsic::getOrInsertDeclaration(
+      Copy.getModule(), Copy.getIntrinsicID(),
+      {Copy.getOperand(0)->getType(), Copy.getOperand(1)->getType(),
+       Copy.getLength()->getType()}));
+}
+
 bool typeHiddenWrite(CallInst &Hidden) {
   std::optional<SmallVector<uint64_t>> References = referencesMoved(Hidden);
-  if (!References)
+  if (!References && !mayBeUntyped(Hidden))
     return false;
-  MemIntrinsic &Write = revealWrite(Hidden);
-  if (!References->empty())
-    spellOut(Write, *References);
+  MemIntrinsic &Copy = revealWrite(Hidden);
+  if (!References)
+    makeUntyped(Copy);
+  else if (References->empty())
+    Copy.addFnAttr(Attribute::get(Copy.getContext(), attribute::RawData));
+  else
+    spellOut(Copy, *References);
   return true;
+}
+
+/// A fortified function keeps its check: it is still called to report a
+/// failure.
+static void keepBoundsCheck(CallInst &Call) {
+  Value *Room = Call.getArgOperand(3);
+  IRBuilder<> B(&Call);
+  hoistStaticAllocas(*Call.getFunction());
+  Instruction *Failure =
+      SplitBlockAndInsertIfThen(B.CreateICmpUGT(Call.getArgOperand(2), Room),
+                                &Call, /*Unreachable=*/true);
+  auto *Report = cast<CallInst>(Call.clone());
+  Report->insertBefore(Failure->getIterator());
+  // It copies nothing, so its pointers need not count.
+  for (unsigned Side : {0, 1}) {
+    Report->setArgOperand(
+        Side, Constant::getNullValue(Call.getArgOperand(Side)->getType()));
+    Report->removeParamAttrs(
+        Side, AttributeFuncs::getUBImplyingAttributes().addAttribute(
+                  Attribute::NonNull));
+  }
+  Report->addFnAttr(Attribute::NoBuiltin);
+  Report->setCannotMerge();
 }
 
 /// Calls by name would become intrinsics later, or else miss their barrier.
 static CallInst *asIntrinsic(CallInst &Call) {
   const LibFunc Callee = libFuncOf(&Call);
-  const bool IsFill =
-      is_contained({LibFunc_memset, LibFunc_memset_chk}, Callee);
+  const bool IsChecked = is_contained(
+      {LibFunc_memcpy_chk, LibFunc_memmove_chk, LibFunc_mempcpy_chk}, Callee);
   if (Call.isMustTailCall() ||
-      !(IsFill || is_contained({LibFunc_memcpy, LibFunc_memcpy_chk,
-                                LibFunc_memmove, LibFunc_memmove_chk},
-                               Callee)))
+      !(IsChecked || is_contained({LibFunc_memcpy, LibFunc_memmove,
+                                   LibFunc_mempcpy, LibFunc_bcopy},
+                                  Callee)))
     return &Call;
+  if (IsChecked)
+    keepBoundsCheck(Call);
   IRBuilder<> B(&Call);
   Value *To = Call.getArgOperand(0);
   Value *From = Call.getArgOperand(1);
   Value *Length = Call.getArgOperand(2);
-  CallInst *Write =
-      IsFill
-          ? B.CreateMemSet(To, B.CreateTrunc(From, B.getInt8Ty()), Length, {})
-          : B.CreateMemMove(To, {}, From, {}, Length);
+  if (Callee == LibFunc_bcopy)
+    std::swap(To, From);
+  CallInst *Copy = B.CreateMemMove(To, {}, From, {}, Length);
+  if (is_contained({LibFunc_mempcpy, LibFunc_mempcpy_chk}, Callee))
+    To = B.CreatePtrAdd(To, Length);
   if (!Call.use_empty())
     Call.replaceAllUsesWith(B.CreatePointerCast(To, Call.getType()));
   Call.eraseFromParent();
-  return Write;
+  return Copy;
+}
+
+/// A fill makes no address, but typed stores keep a variable's type plain.
+static void typeFill(MemSetInst &Fill) {
+  if (auto *Byte = dyn_cast<ConstantInt>(Fill.getValue());
+      Byte && Byte->isZero())
+    if (std::optional<SmallVector<uint64_t>> References = referencesMoved(Fill);
+        References && !References->empty())
+      spellOut(Fill, *References);
 }
 
 void protectBlockWrites(Function &F) {
   for (CallBase *Call : callsIn(F))
-    if (auto *Plain = dyn_cast<CallInst>(Call))
-      if (auto *Write = dyn_cast<MemIntrinsic>(asIntrinsic(*Plain))) {
-        hideWrite(*Write);
-        typeHiddenWrite(*Write);
+    if (auto *Fill = dyn_cast<MemSetInst>(Call))
+      typeFill(*Fill);
+    else if (auto *Plain = dyn_cast<CallInst>(Call))
+      if (auto *Copy = dyn_cast<MemTransferInst>(asIntrinsic(*Plain))) {
+        hideWrite(*Copy);
+        typeHiddenWrite(*Copy);
       }
 }
 

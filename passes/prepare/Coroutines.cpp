@@ -48,17 +48,6 @@ static void prepareCoroutineVariables(Function &F) {
     auto *Variable = dyn_cast<AllocaInst>(&I);
     if (Variable && Variable->isStaticAlloca() && isAllocaPromotable(Variable))
       Promotable.push_back(Variable);
-    else if (Variable && contentsOf(*Variable) == Contents::Ambiguous &&
-             none_of(Variable->users(), [](User *U) {
-               return isAmbiguityMarker(U) &&
-                      !isa<ConstantPointerNull>(U->getOperand(1));
-             }))
-      refuse(I, describe(I) + " may be in a coroutine's frame, but its type "
-                              "does not say where its references are; give it "
-                              "such a type, or !stillpoint.layout");
-    if (isa<StoreInst>(I) &&
-        any_of(objectOf(accessedAddress(I))->users(), isAmbiguityMarker))
-      setMark(I, metadata::Union);
   }
   DominatorTree Dominators(F);
   PromoteMemToReg(Promotable, Dominators);
@@ -120,15 +109,41 @@ static std::optional<UnsplitCoroutine> allocateFrame(Function &F) {
   return {{&F, Frame, Layout}};
 }
 
+/// The words of a frame that may hold an address without saying so.
+static SmallVector<ReferenceRun> untypedWords(StructType &Frame,
+                                              ArrayRef<NestedLayout> Described,
+                                              const DataLayout &DL) {
+  constexpr unsigned FunctionPointers = 2;
+  const StructLayout *Places = DL.getStructLayout(&Frame);
+  SmallVector<ReferenceRun> Words;
+  for (unsigned Index = FunctionPointers; Index < Frame.getNumElements();
+       ++Index) {
+    Type *T = Frame.getElementType(Index);
+    const uint64_t Start = Places->getElementOffset(Index);
+    if (!(mayCarryUntypedWord(T, DL) || containsUnion(T, DL)) ||
+        any_of(Described,
+               [&](NestedLayout Known) { return Known.Offset == Start; }))
+      continue;
+    const SmallVector<ReferenceRun> Precise = certainReferences(T, DL);
+    for (uint64_t At = alignTo(Start, WordBytes);
+         At + WordBytes <= Start + DL.getTypeAllocSize(T); At += WordBytes)
+      if (none_of(Precise, [&](const ReferenceRun &Run) {
+            return Run.contains(At - Start);
+          }))
+        Words.push_back({At});
+  }
+  return Words;
+}
+
 static void describeFrame(const UnsplitCoroutine &C) {
   Module &M = *C.Ramp->getParent();
   const DataLayout &DL = M.getDataLayout();
-  Type *FrameType = nullptr;
+  StructType *FrameType = nullptr;
   SmallVector<NestedLayout> Unions;
   for (Instruction &I : make_early_inc_range(instructions(C.Ramp))) {
     if (auto *Field = dyn_cast<GetElementPtrInst>(&I);
         Field && Field->getPointerOperand() == C.Frame && !FrameType)
-      FrameType = Field->getSourceElementType();
+      FrameType = dyn_cast<StructType>(Field->getSourceElementType());
     if (!isAmbiguityMarker(&I))
       continue;
     APInt Offset(WordBytes * 8, 0);
@@ -139,8 +154,9 @@ static void describeFrame(const UnsplitCoroutine &C) {
       Base = Step->getPointerOperand();
     }
     if (Base == C.Frame) {
-      Unions.push_back(
-          {Offset.getZExtValue(), cast<Constant>(I.getOperand(1))});
+      if (!isa<ConstantPointerNull>(I.getOperand(1)))
+        Unions.push_back(
+            {Offset.getZExtValue(), cast<Constant>(I.getOperand(1))});
       I.eraseFromParent();
     }
   }
@@ -149,9 +165,18 @@ static void describeFrame(const UnsplitCoroutine &C) {
                     "variables to at most 16 bytes");
     return;
   }
-  C.Layout->setInitializer(layoutValue(M, DL.getTypeAllocSize(FrameType),
-                                       referenceRuns(FrameType, DL), Unions,
-                                       STILL_LAYOUT_ALIGN_16));
+  const uint64_t Size = DL.getTypeAllocSize(FrameType);
+  unsigned Flags = STILL_LAYOUT_ALIGN_16;
+  if (SmallVector<ReferenceRun> Words = untypedWords(*FrameType, Unions, DL);
+      !Words.empty() && !Settings::of(M).IsFullyTyped) {
+    Unions.push_back(
+        {0, defineConstant(
+                M, layoutValue(M, Size, Words, {}, STILL_LAYOUT_AMBIGUOUS),
+                "still.layout")});
+    Flags |= STILL_LAYOUT_HOLDS_AMBIGUOUS;
+  }
+  C.Layout->setInitializer(
+      layoutValue(M, Size, certainReferences(FrameType, DL), Unions, Flags));
 }
 
 /// LLVM moves a variable into the frame, but not uses that precede the frame.

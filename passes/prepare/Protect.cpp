@@ -2,7 +2,6 @@
 // and what it may do to allocations; Release takes back what later tools would
 // not accept.
 
-#include "analysis/Places.h"
 #include "prepare/Copies.h"
 #include "prepare/Libraries.h"
 #include "prepare/RoundTrips.h"
@@ -47,10 +46,6 @@ static void protectBody(Function &F) {
   for (Instruction &I : instructions(F)) {
     if (std::optional<Allocation> Object = Allocation::match(&I))
       Object->describeToOptimizer();
-    // So that the mark outlasts the merging of stores.
-    if (auto *Store = dyn_cast<StoreInst>(&I);
-        Store && I.hasMetadata(metadata::Union))
-      Store->setVolatile(true);
   }
 }
 
@@ -69,7 +64,8 @@ bool ProtectPass::transform(Module &M, ModuleAnalysisManager &) {
   if (!M.getDataLayout().isNonIntegralAddressSpace(ReferenceAddressSpace))
     M.setDataLayout(M.getDataLayoutStr() + NonIntegral.str());
   describeRuntime(M);
-  protectLibraryCalls(M);
+  for (Function *F : freshFunctions(M))
+    protectLibraryCalls(*F);
   const bool IsSanitized = any_of(M, [](const Function &F) {
     return F.hasFnAttribute(Attribute::SanitizeThread);
   });

@@ -1,16 +1,19 @@
-// Finds the variables and values whose types do not admit to the references in
-// them, such as unions and byte buffers, and has their words pin. A function
-// that only passes one on shows no sign of that, so this looks at them all.
+// Puts what only the input's declared types show into a form that outlasts
+// optimisation. Lowering then needs no more than the type of each access:
+//
+// - An access through a reference is of a reference or of a true number. Any
+//   other, such as one of a union's member, goes through a raw pointer.
+// - An ordering of two references is marked, since LLVM adds harmless ones.
+// - A store to a struct with a union is not put off, so that no poll finds a
+//   tag and its payload at odds.
 
-#include "analysis/Origins.h"
+#include "prepare/Untyped.h"
 #include "analysis/Places.h"
-#include "prepare/Libraries.h"
-#include "support/Calls.h"
-#include "support/Layouts.h"
 #include "support/Markers.h"
 #include "support/Passes.h"
 #include "support/Settings.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Operator.h"
 
@@ -18,220 +21,122 @@ using namespace llvm;
 
 namespace stillpoint {
 
-/// True of a load or store that only passes whole words on.
-static bool carriesWords(Instruction &I) {
-  Type *T = isa<LoadInst, StoreInst>(I) ? accessedType(I) : nullptr;
-  if (!T || holdsReferences(T) ||
-      !(T->isAggregateType() || T->isIntegerTy(64) || T->isIntegerTy(128)))
+void makeRaw(Use &Address) {
+  IRBuilder<> B(cast<Instruction>(Address.getUser()));
+  Address = B.CreatePointerCast(Address, B.getPtrTy());
+}
+
+bool storeReferencesAsWords(AllocaInst &Variable) {
+  SmallVector<Instruction *> Accesses;
+  SmallVector<Instruction *> Addresses = {&Variable};
+  while (!Addresses.empty())
+    for (Use &U : Addresses.pop_back_val()->uses()) {
+      auto *I = cast<Instruction>(U.getUser());
+      if (isa<GetElementPtrInst>(I))
+        Addresses.push_back(I);
+      else if (!isa<LoadInst, StoreInst>(I) || &accessedAddress(*I) != &U) {
+        if (!isa<MemIntrinsic, LifetimeIntrinsic>(I))
+          return false;
+      } else if (isReference(accessedType(*I)))
+        Accesses.push_back(I);
+    }
+  if (Accesses.empty() || contentsOf(Variable) != Contents::Ambiguous)
     return false;
-  if (isa<StoreInst>(I))
-    return isa<Argument, CallBase, LoadInst, ExtractValueInst, PHINode,
-               SelectInst>(writtenValue(I));
-  return any_of(I.users(),
-                IsaPred<StoreInst, CallBase, ReturnInst, InsertValueInst>);
+  for (Instruction *Access : Accesses) {
+    IRBuilder<> B(Access);
+    if (isa<StoreInst>(Access)) {
+      Access->setOperand(0, createWordOfReference(B, Access->getOperand(0)));
+      continue;
+    }
+    Instruction *Word = Access->clone();
+    Word->mutateType(B.getInt64Ty());
+    Word->dropUnknownNonDebugMetadata();
+    Access->replaceAllUsesWith(
+        B.CreateIntToPtr(B.Insert(Word), Access->getType()));
+    Access->eraseFromParent();
+  }
+  return true;
 }
 
-/// Where the sizes differ, Clang goes through a variable of the integers' type.
-static bool holdsOrCopiesUnion(AllocaInst &Variable) {
-  auto HoldsUnion = [&](Value *Pointer) {
-    auto *Other = dyn_cast<AllocaInst>(Pointer);
-    return Other &&
-           containsUnion(Other->getAllocatedType(), Other->getDataLayout());
+/// Whether some step towards \p Address is into a type that \p IsWanted.
+static bool passesThrough(Value *Address,
+                          function_ref<bool(GEPOperator &)> IsWanted) {
+  for (auto *Step = dyn_cast<GEPOperator>(Address); Step;
+       Step = dyn_cast<GEPOperator>(Step->getPointerOperand()))
+    if (IsWanted(*Step))
+      return true;
+  return false;
+}
+
+static bool mayCarryAddress(Instruction &Access) {
+  const DataLayout &DL = Access.getDataLayout();
+  Type *T = accessedType(Access);
+  if (!mayCarryUntypedWord(T, DL))
+    return false;
+  const bool IsFromC = Access.getFunction()->hasFnAttribute(attribute::FromC);
+  // Other front ends give an enumeration's payload the type of an array.
+  auto EntersUnion = [&](GEPOperator &Step) {
+    return isUnion(Step.getSourceElementType()) ||
+           isUnion(Step.getResultElementType()) ||
+           (!IsFromC && Step.getSourceElementType()->isStructTy() &&
+            Step.getResultElementType()->isArrayTy() &&
+            hasUntypedRoom(Step.getResultElementType(), DL));
   };
-  return HoldsUnion(&Variable) || any_of(Variable.users(), [&](User *U) {
-           return isa<MemTransferInst>(U) &&
-                  any_of(U->operand_values(), HoldsUnion);
-         });
+  if (holdsRawPointers(T) || hasUntypedRoom(T, DL) || containsUnion(T, DL) ||
+      Access.hasMetadata(metadata::Union) ||
+      passesThrough(accessedAddress(Access), EntersUnion))
+    return true;
+  auto *Member = dyn_cast<GEPOperator>(accessedAddress(Access).get());
+  if (Member && holdsReferences(Member->getResultElementType()))
+    return true;
+  if (!IsFromC)
+    return false;
+  // C lets a program read any type as another, unless its alias tag says not.
+  if (const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa))
+    return !isAliasTagOfNumber(*Tag);
+  return Access.isAtomic() || !Member || Member->getResultElementType() != T;
 }
 
-/// Clang passes a small union as integers, and says nothing of its members: it
-/// may be another file that puts a reference there. An access that the
-/// programmer wrote has a type-based alias tag.
-static void pinPassedUnions(Function &F) {
-  if (!F.hasFnAttribute(attribute::FromC) || F.isPresplitCoroutine() ||
-      none_of(instructions(F), isSafepoint))
-    return;
-  SmallPtrSet<Value *, 8> Variables;
-  for (Instruction &I : instructions(F))
-    if (auto *Variable = dyn_cast<AllocaInst>(&I);
-        Variable && holdsOrCopiesUnion(*Variable))
-      Variables.insert(Variable);
-  if (Variables.empty())
-    return;
-  for (Instruction &I : instructions(F))
-    if (carriesWords(I) && !I.hasMetadata(LLVMContext::MD_tbaa))
-      if (Value *Object = objectOf(accessedAddress(I));
-          Variables.contains(Object))
-        keepWordsPinned(*cast<AllocaInst>(Object), I);
+static bool mayChangeUnion(Instruction &Write) {
+  const DataLayout &DL = Write.getDataLayout();
+  return !isInOwnFrame(accessedAddress(Write)) &&
+         (Write.hasMetadata(metadata::Union) ||
+          passesThrough(accessedAddress(Write), [&](GEPOperator &Step) {
+            return containsUnion(Step.getSourceElementType(), DL);
+          }));
 }
 
-namespace {
-
-class UntypedReferenceFinder {
-public:
-  explicit UntypedReferenceFinder(Module &M)
-      : M(M), DL(M.getDataLayout()), Fresh(freshFunctions(M)) {}
-
-  bool run() {
-    for (Function *F : Fresh)
-      for (Instruction &I : instructions(*F))
-        gatherEvidence(I);
-    for (GlobalVariable &Global : M.globals())
-      if (Global.hasMetadata(metadata::Layout))
-        noteLoose(Global.getValueType());
-    for (Origin From : Origins(M).of(Targets))
-      if (auto *Variable = dyn_cast<AllocaInst>(From.Object);
-          Variable && !holdsReferences(Variable->getAllocatedType())) {
-        setMark(*Variable, metadata::Ambiguous);
-        noteLoose(Variable->getAllocatedType());
-      }
-    if (!Loose.empty()) {
-      for (Function *F : Fresh)
-        pinLooseValues(*F);
-      checkGlobals();
-    }
-    for (Function *F : Fresh)
-      pinPassedUnions(*F);
-    return !Fresh.empty();
+static void markUntyped(Function &F, const Settings &Chosen) {
+  SmallVector<AllocaInst *> Variables;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (auto *Variable = dyn_cast<AllocaInst>(&I))
+      Variables.push_back(Variable);
+    if (Chosen.IsFullyTyped)
+      continue;
+    if (auto *Order = dyn_cast<ICmpInst>(&I);
+        Order && Order->isRelational() && isReference(I.getOperand(0)) &&
+        none_of(I.operands(), IsaPred<Constant>))
+      markOrdering(*Order);
+    if (!accessedType(I))
+      continue;
+    if (writtenValue(I) && mayChangeUnion(I))
+      markSettlement(I, accessedAddress(I));
+    if (isReference(accessedAddress(I)) && mayCarryAddress(I))
+      makeRaw(accessedAddress(I));
   }
+  // A coroutine's frame needs its variables' types.
+  if (!F.isPresplitCoroutine() && !F.hasOptNone())
+    for (AllocaInst *Variable : Variables)
+      storeReferencesAsWords(*Variable);
+}
 
-private:
-  void noteLoose(Type *T) {
-    while (T->isArrayTy())
-      T = T->getArrayElementType();
-    if (T->isStructTy() && (containsUnion(T, DL) || hasUntypedRoom(T, DL)))
-      Loose.insert(T);
-  }
-
-  bool isLoose(Type *T) {
-    if (!T->isAggregateType())
-      return false;
-    if (auto Known = HasLoose.find(T); Known != HasLoose.end())
-      return Known->second;
-    bool Result = Loose.contains(T) || any_of(T->subtypes(), [&](Type *Member) {
-                    return isLoose(Member);
-                  });
-    return HasLoose[T] = Result;
-  }
-
-  void gatherEvidence(Instruction &I) {
-    if (isAmbiguityMarker(&I))
-      if (auto *Variable = dyn_cast<AllocaInst>(I.getOperand(0)))
-        noteLoose(Variable->getAllocatedType());
-    if (auto *Call = dyn_cast<CallBase>(&I))
-      return noteCall(*Call);
-    if (!accessedType(I) || !holdsReferences(accessedType(I)))
-      return;
-    Value *Address = accessedAddress(I);
-    noteAccess(Address);
-    auto *Variable = dyn_cast<AllocaInst>(Address);
-    if (isRawPointer(Address) &&
-        !(Variable && holdsReferences(Variable->getAllocatedType())))
-      Targets.push_back(Address);
-  }
-
-  /// Looks for a step towards a reference whose type has none.
-  void noteAccess(Value *Address) {
-    while (auto *Step = dyn_cast<GEPOperator>(Address)) {
-      Type *Member = Step->getResultElementType();
-      Type *Whole = Step->getSourceElementType();
-      if (holdsReferences(Member))
-        return;
-      if (isUnion(Member))
-        Unions.insert(Member);
-      if (isUnion(Member) || (Whole->isStructTy() && Member->isArrayTy()))
-        return noteLoose(isUnion(Member) ? Member : Whole);
-      Address = Step->getPointerOperand();
-    }
-  }
-
-  /// A callee that is out of sight may use the room that it is given.
-  void noteCall(CallBase &Call) {
-    const Function *Callee = Call.getCalledFunction();
-    // A guess would get a coroutine refused.
-    if ((Callee && !Callee->isDeclaration()) ||
-        Call.getFunction()->isPresplitCoroutine())
-      return;
-    for (Value *Argument : Call.args()) {
-      auto *Variable = isRawPointer(Argument)
-                           ? dyn_cast<AllocaInst>(objectOf(Argument))
-                           : nullptr;
-      if (!Variable || Variable->getAlign() < WordBytes ||
-          holdsReferences(Variable->getAllocatedType()) ||
-          !hasUntypedRoom(Variable->getAllocatedType(), DL))
-        continue;
-      CallKind Kind = classifyCall(Call);
-      if (Kind == CallKind::Managed ||
-          (Kind == CallKind::Unknown &&
-           (!Callee || holdsReferences(Call.getFunctionType()))))
-        setMark(*Variable, metadata::Ambiguous);
-    }
-  }
-
-  void pinLooseValues(Function &F) {
-    SmallVector<Value *> Values;
-    for (Argument &A : F.args())
-      if (isLoose(A.getType()))
-        Values.push_back(&A);
-    for (Instruction &I : instructions(F)) {
-      auto *Call = dyn_cast<CallBase>(&I);
-      if (isLoose(I.getType()) && !I.use_empty() &&
-          !(Call && isInTailPosition(*Call)))
-        Values.push_back(&I);
-      if (!carriesWords(I))
-        continue;
-      auto *Variable = dyn_cast<AllocaInst>(objectOf(accessedAddress(I)));
-      if (Variable && isLoose(Variable->getAllocatedType()))
-        keepWordsPinned(*Variable, I);
-      else if (isa<StoreInst>(I) && isLoose(accessedType(I)))
-        setMark(I, metadata::Union);
-    }
-    // A coroutine's frame has no ambiguous words.
-    if (Values.empty() || F.isPresplitCoroutine())
-      return;
-    isolateInvokeResults(F);
-    for (Value *V : Values) {
-      AllocaInst *Slot = createSlot(F, V->getType(), "pin");
-      keepWordsPinned(*Slot, *new StoreInst(V, Slot, pointAfter(V)));
-    }
-  }
-
-  bool hasUndeclaredUnion(Type *T) const {
-    return Unions.contains(T) || any_of(T->subtypes(), [&](Type *Member) {
-             return hasUndeclaredUnion(Member);
-           });
-  }
-
-  void checkGlobals() {
-    if (Unions.empty() || registersRoots(M) || Settings::of(M).isTablesOnly())
-      return;
-    for (GlobalVariable &Global : M.globals())
-      if (!Global.isConstant() && !Global.isDeclaration() &&
-          !Global.hasMetadata(metadata::Layout) &&
-          hasUndeclaredUnion(Global.getValueType()))
-        refuseAtFirstUse(Global,
-                         describe(Global) +
-                             " holds a union of a reference and other data "
-                             "that nothing tells apart; give it a StillLayout "
-                             "with cases");
-  }
-
-  Module &M;
-  const DataLayout &DL;
-  SmallVector<Function *> Fresh;
-  /// The raw addresses at which references are read or written.
-  SmallVector<Value *> Targets;
-  /// The struct types that have references where they declare none.
-  SmallPtrSet<Type *, 8> Loose;
-  /// Those that are C unions.
-  SmallPtrSet<Type *, 8> Unions;
-  DenseMap<Type *, bool> HasLoose;
-};
-
-} // namespace
-
-bool PinUntypedPass::transform(Module &M, ModuleAnalysisManager &) {
-  return UntypedReferenceFinder(M).run();
+bool MarkUntypedPass::transform(Module &M, ModuleAnalysisManager &) {
+  const Settings Chosen = Settings::of(M);
+  if (!Chosen.canExpose() || none_of(M, isFresh))
+    return false;
+  for (Function *F : freshFunctions(M))
+    markUntyped(*F, Chosen);
+  return true;
 }
 
 } // namespace stillpoint

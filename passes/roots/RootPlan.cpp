@@ -58,15 +58,9 @@ public:
 
 private:
   bool isImmediate(Value *V) const {
-    if (Encoding.Kind != STILL_ENCODING_LOW_TAGS ||
-        !isa<IntToPtrInst, PHINode, SelectInst>(V))
-      return false;
-    KnownBits Tag = computeKnownBits(V, F.getDataLayout()).trunc(Encoding.A);
-    for (unsigned T = 0; T < 1U << Encoding.A; ++T)
-      if ((Encoding.B >> T & 1) && !(T & Tag.Zero.getZExtValue()) &&
-          !(~T & Tag.One.getZExtValue()))
-        return false;
-    return true;
+    return Encoding.hasImmediates() &&
+           isa<IntToPtrInst, PHINode, SelectInst>(V) &&
+           Encoding.isImmediate(computeKnownBits(V, F.getDataLayout()));
   }
 
   bool mayMove(Value *V) const {

@@ -68,8 +68,8 @@ Allocation::isReferenceAt(std::optional<int64_t> Offset) const {
     if (Words && Offset && *Offset >= 0)
       return Words->getValue().ugt(*Offset / WordBytes);
   } else if (std::optional<KnownLayout> Known = knownLayout();
-             Known && !Known->HasCases && Offset &&
-             static_cast<uint64_t>(*Offset) < Known->Size) {
+             Known && !Known->HasCases && !Known->hasAmbiguousWords() &&
+             Offset && static_cast<uint64_t>(*Offset) < Known->Size) {
     return is_contained(Known->References, alignDown(*Offset, WordBytes));
   }
   return std::nullopt;
@@ -87,7 +87,7 @@ bool Allocation::describeToOptimizer() const {
   bool HasTail = Known && Known->ElementSize;
   if ((Layout && !Known) || (HasTail && !isa<CallInst>(Call)))
     return false;
-  Call->setOnlyAccessesInaccessibleMemory();
+
   Call->addFnAttr(Attribute::get(Context, "alloc-family", "stillpoint"));
   Call->addFnAttr(Attribute::getWithAllocKind(
       Context, AllocFnKind::Alloc | AllocFnKind::Zeroed));

@@ -26,7 +26,9 @@ struct Allocation {
   /// Whether the word at \p Offset is a reference, if that is known.
   std::optional<bool> isReferenceAt(std::optional<int64_t> Offset) const;
 
-  /// Lets LLVM delete it, and forward its zeroes. True if that is news.
+  /// Lets LLVM delete it, and forward its zeroes. True if that is news. It may
+  /// still read and write anything, as a collection and the handler for running
+  /// out of memory do, unless its declaration says otherwise.
   bool describeToOptimizer() const;
 };
 

@@ -1,9 +1,11 @@
 #include "support/Calls.h"
 #include "support/Library.h"
+#include "support/Markers.h"
 #include "support/Marks.h"
 #include "support/References.h"
 #include "support/RuntimeFunctions.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -62,6 +64,17 @@ CallKind classifyCall(const CallBase &Call) {
     return CallKind::Unknown;
   return Runtime->has(RuntimeFunctionInfo::Leaf) ? CallKind::Leaf
                                                  : CallKind::Runtime;
+}
+
+bool callsNativeLeaf(const CallBase &Call) {
+  // An empty statement can only hand its operands back.
+  if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    return !Assembly->getAsmString().empty() ||
+           !(Call.getType()->isVoidTy() || isReference(&Call));
+  const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
+  return classifyCall(Call) == CallKind::Leaf && !isMarker(&Call) &&
+         !RuntimeFunctionInfo::declaredBy(Call.getCalledOperand()) &&
+         !(Callee && (Callee->isIntrinsic() || isManaged(*Callee)));
 }
 
 bool needsThunk(const CallBase &Call) {

@@ -26,6 +26,10 @@ bool needsThunk(const llvm::CallBase &Call);
 /// True if no frame that calls \p F is ever walked, even by a raise.
 bool isLeafDeclaration(const llvm::Function &F);
 
+/// True if \p Call is a plain call of code that the plugin has not compiled,
+/// and that is neither LLVM's nor the runtime's.
+bool callsNativeLeaf(const llvm::CallBase &Call);
+
 /// True of any call but a leaf. Exact only once leaves have been inferred.
 bool isSafepoint(const llvm::Instruction &I);
 

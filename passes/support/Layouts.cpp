@@ -136,4 +136,34 @@ bool isRootGlobal(const GlobalVariable &Global) {
           Global.hasMetadata(metadata::Layout));
 }
 
+bool canListAmbiguousWords(const GlobalVariable &Global, uint64_t End) {
+  // A definition can be given the alignment, and then the whole word is there.
+  const bool IsAligned = Global.canIncreaseAlignment() ||
+                         Global.getAlign().valueOrOne() >= WordBytes;
+  return IsAligned && !Global.isThreadLocal() &&
+         !Global.hasExternalWeakLinkage() &&
+         !Global.hasDLLImportStorageClass() &&
+         Global.getValueType()->isSized() &&
+         End <= Global.getDataLayout().getTypeAllocSize(Global.getValueType());
+}
+
+void listAmbiguousWord(GlobalVariable &Global, uint64_t Offset) {
+  LLVMContext &Context = Global.getContext();
+  Global.addMetadata(
+      metadata::AmbiguousWords,
+      *MDNode::get(Context, ConstantAsMetadata::get(ConstantInt::get(
+                                Type::getInt64Ty(Context), Offset))));
+}
+
+SmallVector<uint64_t> ambiguousWords(const GlobalVariable &Global) {
+  SmallVector<MDNode *> Marks;
+  Global.getMetadata(metadata::AmbiguousWords, Marks);
+  SmallVector<uint64_t> Offsets = map_to_vector(Marks, [](const MDNode *Mark) {
+    return mdconst::extract<ConstantInt>(Mark->getOperand(0))->getZExtValue();
+  });
+  sort(Offsets);
+  Offsets.erase(unique(Offsets), Offsets.end());
+  return Offsets;
+}
+
 } // namespace stillpoint

@@ -21,6 +21,10 @@ struct KnownLayout {
   std::optional<uint64_t> ElementSize;
   uint64_t CountOffset = 0;
 
+  bool hasAmbiguousWords() const { return (Flags & AmbiguityFlags) != 0; }
+  static constexpr uint64_t AmbiguityFlags =
+      STILL_LAYOUT_AMBIGUOUS | STILL_LAYOUT_HOLDS_AMBIGUOUS;
+
   /// The mask for a header, if that says all that the layout does.
   std::optional<uint64_t> referenceMask() const;
 
@@ -65,6 +69,14 @@ llvm::Constant *markedLayout(const llvm::MDNode *Mark);
 
 /// True of a global that may come to point into the heap.
 bool isRootGlobal(const llvm::GlobalVariable &Global);
+
+/// Whether the module could register the words of \p Global that are below \p
+/// End.
+bool canListAmbiguousWords(const llvm::GlobalVariable &Global, uint64_t End);
+/// Has the module register the word at \p Offset in \p Global as ambiguous.
+void listAmbiguousWord(llvm::GlobalVariable &Global, uint64_t Offset);
+/// The offsets that have been listed, in order.
+llvm::SmallVector<uint64_t> ambiguousWords(const llvm::GlobalVariable &Global);
 
 } // namespace stillpoint
 

@@ -37,13 +37,17 @@ LibraryRole libraryRoleOf(const Value *V) {
 }
 
 LibFunc libFuncOf(const Value *V) {
+  const Function *Callee = libraryCallee(V);
+  return Callee ? libFuncDeclaredBy(*Callee) : NotLibFunc;
+}
+
+LibFunc libFuncDeclaredBy(const Function &F) {
   // Only the names and prototypes are wanted, and those are the same for every
   // target of ours. What such a function does to memory holds under
   // -fno-builtin too.
   static const TargetLibraryInfoImpl Known{Triple()};
-  const Function *Callee = libraryCallee(V);
   LibFunc Which = NotLibFunc;
-  return Callee && Known.getLibFunc(*Callee, Which) ? Which : NotLibFunc;
+  return mayBeInLibrary(F) && Known.getLibFunc(F, Which) ? Which : NotLibFunc;
 }
 
 static bool isLibraryLeaf(Function &F, FunctionAnalysisManager &Analyses) {

@@ -8,13 +8,27 @@
 namespace stillpoint {
 
 /// What a function of Library.def does.
-enum class LibraryRole : uint8_t { None, Leaf, SetJump, LongJump, SwapContext };
+enum class LibraryRole : uint8_t {
+  None,
+  Leaf,
+  SetJump,
+  LongJump,
+  SwapContext,
+  StartsPosixThread,
+  JoinsPosixThread,
+  StartsCThread,
+  SortsWithContext,
+  AllocatesUnscanned
+};
 
 /// The role of the function that \p V calls.
 LibraryRole libraryRoleOf(const llvm::Value *V);
 
 /// What \p V calls, if LLVM knows it by name and prototype, or else NotLibFunc.
 llvm::LibFunc libFuncOf(const llvm::Value *V);
+
+/// The same for a function itself.
+llvm::LibFunc libFuncDeclaredBy(const llvm::Function &F);
 
 /// Marks as leaves the library functions that \p M declares and that neither
 /// block nor call back. True if any is new.

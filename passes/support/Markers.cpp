@@ -2,6 +2,7 @@
 #include "support/Calls.h"
 #include "support/Marks.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
@@ -10,7 +11,10 @@ using namespace llvm;
 namespace stillpoint {
 
 static constexpr StringLiteral HiddenPrefix = "stillpoint.hidden.";
-static constexpr StringLiteral AmbiguityMarker = "stillpoint.ambiguous";
+static constexpr StringLiteral AmbiguityMarker = "ambiguous";
+static constexpr StringLiteral OrderingMarker = "order";
+static constexpr StringLiteral SettlementMarker = "settle";
+static constexpr StringLiteral WordMarker = "word";
 
 static Function *declareMarker(Module &M, const Twine &Name, FunctionType *Type,
                                MemoryEffects Effects) {
@@ -22,6 +26,65 @@ static Function *declareMarker(Module &M, const Twine &Name, FunctionType *Type,
   F->setMemoryEffects(Effects);
   return F;
 }
+
+/// Markers of one kind differ in the address space of their first argument.
+static CallInst *createMarker(IRBuilderBase &B, StringRef Kind, Type *Result,
+                              ArrayRef<Value *> Arguments,
+                              MemoryEffects Effects) {
+  Function *F = declareMarker(
+      *B.GetInsertBlock()->getModule(),
+      "stillpoint." + Kind + ".p" +
+          Twine(Arguments.front()->getType()->getPointerAddressSpace()),
+      FunctionType::get(Result,
+                        map_to_vector(Arguments, std::mem_fn(&Value::getType)),
+                        false),
+      Effects);
+  F->addFnAttr(attribute::Marker, Kind);
+  return B.CreateCall(F, Arguments);
+}
+
+static StringRef kindOfMarker(const Value *V) {
+  const auto *Call = dyn_cast<CallInst>(V);
+  return Call ? Call->getFnAttr(attribute::Marker).getValueAsString() : "";
+}
+
+bool isMarker(const Value *V) {
+  return isHiddenWrite(V) || !kindOfMarker(V).empty();
+}
+
+void markOrdering(ICmpInst &Order) {
+  IRBuilder<> B(&Order);
+  createMarker(B, OrderingMarker, B.getVoidTy(),
+               {Order.getOperand(0), Order.getOperand(1)},
+               MemoryEffects::inaccessibleMemOnly());
+}
+
+bool isOrdering(const Value *V) { return kindOfMarker(V) == OrderingMarker; }
+
+void markSettlement(Instruction &Write, Value *Address) {
+  IRBuilder<> B(Write.getNextNode());
+  CallInst *Marker =
+      createMarker(B, SettlementMarker, B.getVoidTy(), Address,
+                   MemoryEffects::inaccessibleMemOnly() |
+                       MemoryEffects::argMemOnly(ModRefInfo::Ref));
+  Marker->addParamAttr(
+      0, Attribute::getWithCaptureInfo(B.getContext(), CaptureInfo::none()));
+}
+
+bool isSettlement(const Value *V) {
+  return kindOfMarker(V) == SettlementMarker;
+}
+
+Value *createWordOfReference(IRBuilderBase &B, Value *Reference) {
+  if (isa<Constant>(Reference))
+    return B.CreatePtrToInt(Reference, B.getInt64Ty());
+  CallInst *Word = createMarker(B, WordMarker, B.getInt64Ty(), Reference,
+                                MemoryEffects::none());
+  Word->getCalledFunction()->setSpeculatable();
+  return Word;
+}
+
+bool isWordOfReference(const Value *V) { return kindOfMarker(V) == WordMarker; }
 
 bool isHiddenWrite(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);
@@ -59,12 +122,10 @@ void markAmbiguous(AllocaInst &Variable, Constant *Layout) {
   while (isa<AllocaInst>(After))
     ++After;
   IRBuilder<> B(Block, After);
-  PointerType *Pointer = B.getPtrTy();
-  B.CreateCall(
-      declareMarker(*Block->getModule(), AmbiguityMarker,
-                    FunctionType::get(B.getVoidTy(), {Pointer, Pointer}, false),
-                    MemoryEffects::inaccessibleMemOnly()),
-      {&Variable, Layout ? Layout : ConstantPointerNull::get(Pointer)});
+  createMarker(
+      B, AmbiguityMarker, B.getVoidTy(),
+      {&Variable, Layout ? Layout : ConstantPointerNull::get(B.getPtrTy())},
+      MemoryEffects::inaccessibleMemOnly());
 }
 
 void keepWordsPinned(AllocaInst &Variable, Instruction &Access) {
@@ -80,7 +141,7 @@ void keepWordsPinned(AllocaInst &Variable, Instruction &Access) {
 }
 
 bool isAmbiguityMarker(const Value *V) {
-  return calleeName(V) == AmbiguityMarker;
+  return kindOfMarker(V) == AmbiguityMarker;
 }
 
 } // namespace stillpoint

@@ -10,7 +10,7 @@ namespace attribute {
 // Written by front ends; see docs/ir-contract.md.
 inline constexpr llvm::StringLiteral Managed = "stillpoint-managed";
 inline constexpr llvm::StringLiteral Cooperative = "stillpoint-cooperative";
-/// On a call of memcpy, memmove or memset that touches no reference.
+/// On a call of memcpy, memmove or native code that moves no reference.
 inline constexpr llvm::StringLiteral RawData = "stillpoint-raw-data";
 /// On a call that was a statepoint in the input, and so stays one.
 inline constexpr llvm::StringLiteral Safepoint = "stillpoint-safepoint";
@@ -25,6 +25,8 @@ inline constexpr llvm::StringLiteral Glue = "stillpoint-glue";
 inline constexpr llvm::StringLiteral Frozen = "stillpoint-frozen";
 /// On a stand-in for a memory intrinsic. The value is the intrinsic's name.
 inline constexpr llvm::StringLiteral Hides = "stillpoint-hides";
+/// On any other stand-in. The value says which it is; see Markers.h.
+inline constexpr llvm::StringLiteral Marker = "stillpoint-marker";
 } // namespace attribute
 
 namespace metadata {
@@ -33,7 +35,15 @@ inline constexpr llvm::StringLiteral Layout = "stillpoint.layout";
 inline constexpr llvm::StringLiteral Union = "stillpoint.union";
 /// On a write to an object that no safepoint has seen.
 inline constexpr llvm::StringLiteral Initializing = "stillpoint.initializing";
-/// On an alloca whose words pin what they may point into.
+/// On a cast of a reference whose object needs no more looking after.
+inline constexpr llvm::StringLiteral Exposed = "stillpoint.exposed";
+/// On a write of an integer that comes from a reference.
+inline constexpr llvm::StringLiteral Address = "stillpoint.address";
+/// On a global. Lists the offsets of the words that the module registers as
+/// ambiguous.
+inline constexpr llvm::StringLiteral AmbiguousWords = "stillpoint.words";
+/// On an alloca whose words pin what they may point into, and on a module any
+/// of whose frames may hold such words.
 inline constexpr llvm::StringLiteral Ambiguous = "stillpoint.ambiguous";
 /// On a module that has its constructor.
 inline constexpr llvm::StringLiteral Registered = "stillpoint.registered";

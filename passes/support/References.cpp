@@ -27,6 +27,16 @@ bool holdsReferences(const Type *T) {
   return isReference(T) || any_of(T->subtypes(), holdsReferences);
 }
 
+bool holdsRawPointers(const Type *T) {
+  return (T->isPointerTy() && !isReference(T)) ||
+         any_of(T->subtypes(), holdsRawPointers);
+}
+
+bool isUnion(Type *T) {
+  auto *Struct = dyn_cast<StructType>(T);
+  return Struct && Struct->hasName() && Struct->getName().starts_with("union.");
+}
+
 bool usesReferences(const Function &F) {
   auto Holds = [](const Value *V) { return holdsReferences(V->getType()); };
   return holdsReferences(F.getFunctionType()) ||
@@ -46,17 +56,24 @@ bool ReferenceRun::contains(uint64_t At) const {
          (At - Offset) / Stride < Count;
 }
 
-static SmallVector<ReferenceRun> runsOfOne(Type *T, const DataLayout &DL) {
+static SmallVector<ReferenceRun> findRuns(Type *T, const DataLayout &DL,
+                                          uint64_t Count, bool EntersUnions);
+
+static SmallVector<ReferenceRun> runsOfOne(Type *T, const DataLayout &DL,
+                                           bool EntersUnions) {
+  if (!EntersUnions && isUnion(T))
+    return {};
   if (isReference(T))
     return {{0}};
   if (auto *Array = dyn_cast<ArrayType>(T))
-    return referenceRuns(Array->getElementType(), DL, Array->getNumElements());
+    return findRuns(Array->getElementType(), DL, Array->getNumElements(),
+                    EntersUnions);
   if (auto *Vector = dyn_cast<FixedVectorType>(T))
     return {{0, Vector->getNumElements()}};
   SmallVector<ReferenceRun> Runs;
   const StructLayout *Layout = DL.getStructLayout(cast<StructType>(T));
   for (auto [Index, Member] : enumerate(T->subtypes()))
-    for (ReferenceRun Run : referenceRuns(Member, DL)) {
+    for (ReferenceRun Run : findRuns(Member, DL, 1, EntersUnions)) {
       Run.Offset += Layout->getElementOffset(Index);
       ReferenceRun *Last = Runs.empty() ? nullptr : &Runs.back();
       if (Last && Last->Stride == Run.Stride &&
@@ -68,13 +85,13 @@ static SmallVector<ReferenceRun> runsOfOne(Type *T, const DataLayout &DL) {
   return Runs;
 }
 
-SmallVector<ReferenceRun> referenceRuns(Type *T, const DataLayout &DL,
-                                        uint64_t Count) {
+static SmallVector<ReferenceRun> findRuns(Type *T, const DataLayout &DL,
+                                          uint64_t Count, bool EntersUnions) {
   if (Count == 0 || !holdsReferences(T) || T->isScalableTy())
     return {};
   SmallVector<ReferenceRun> Runs;
   uint64_t Size = DL.getTypeAllocSize(T);
-  for (ReferenceRun Run : runsOfOne(T, DL)) {
+  for (ReferenceRun Run : runsOfOne(T, DL, EntersUnions)) {
     if (Run.Count * Run.Stride == Size)
       Runs.push_back({Run.Offset, Run.Count * Count, Run.Stride});
     else if (Count <= Run.Count)
@@ -85,6 +102,24 @@ SmallVector<ReferenceRun> referenceRuns(Type *T, const DataLayout &DL,
         Runs.push_back({Run.Offset + I * Run.Stride, Count, Size});
   }
   return Runs;
+}
+
+SmallVector<ReferenceRun> referenceRuns(Type *T, const DataLayout &DL,
+                                        uint64_t Count) {
+  return findRuns(T, DL, Count, /*EntersUnions=*/true);
+}
+
+SmallVector<ReferenceRun> certainReferences(Type *T, const DataLayout &DL) {
+  return findRuns(T, DL, 1, /*EntersUnions=*/false);
+}
+
+uint64_t offsetOfMember(Type *T, ArrayRef<unsigned> Path,
+                        const DataLayout &DL) {
+  IntegerType *Index = Type::getInt32Ty(T->getContext());
+  SmallVector<Value *> Indices = {ConstantInt::get(Index, 0)};
+  for (unsigned Step : Path)
+    Indices.push_back(ConstantInt::get(Index, Step));
+  return DL.getIndexedOffsetInType(T, Indices);
 }
 
 static void visitMembers(Type *T, SmallVectorImpl<unsigned> &Path,
@@ -141,6 +176,18 @@ SmallVector<Value *> loadReferences(Value *Pointer, Type *T,
 Value *objectOf(Value *Pointer) {
   constexpr unsigned MaxSteps = 32;
   return getUnderlyingObject(Pointer, MaxSteps);
+}
+
+Value *soleObjectOf(Value *Pointer) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Pointer, Objects);
+  return Objects.size() == 1 ? const_cast<Value *>(Objects.front())
+                             : objectOf(Pointer);
+}
+
+bool isInOwnFrame(Value *Pointer) {
+  return Pointer->getType()->isPointerTy() &&
+         isa<AllocaInst>(objectOf(Pointer));
 }
 
 bool isOutsideHeap(Value *Pointer) {

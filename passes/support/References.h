@@ -22,6 +22,9 @@ bool isReference(const llvm::Value *V);
 bool isRawPointer(const llvm::Value *V);
 /// True of a reference, and of a struct, array or vector with one inside.
 bool holdsReferences(const llvm::Type *T);
+bool holdsRawPointers(const llvm::Type *T);
+/// True of a struct type whose name begins `union.`, as Clang's do.
+bool isUnion(llvm::Type *T);
 /// True if an argument, instruction or operand of \p F holds references.
 bool usesReferences(const llvm::Function &F);
 
@@ -40,6 +43,13 @@ struct ReferenceRun {
 llvm::SmallVector<ReferenceRun>
 referenceRuns(llvm::Type *T, const llvm::DataLayout &DL, uint64_t Count = 1);
 
+/// The same for one value, but for those in unions, which may be anything else.
+llvm::SmallVector<ReferenceRun> certainReferences(llvm::Type *T,
+                                                  const llvm::DataLayout &DL);
+
+uint64_t offsetOfMember(llvm::Type *T, llvm::ArrayRef<unsigned> Path,
+                        const llvm::DataLayout &DL);
+
 /// Visits each member of \p T that is not a struct or array, with its indices.
 void forEachMember(
     llvm::Type *T,
@@ -56,6 +66,10 @@ loadReferences(llvm::Value *Pointer, llvm::Type *T,
 
 /// What \p Pointer points into, seen through offsets and casts.
 llvm::Value *objectOf(llvm::Value *Pointer);
+/// The same, seen through phis and selects too if they all lead to one object.
+llvm::Value *soleObjectOf(llvm::Value *Pointer);
+/// True if \p Pointer is plainly into a variable of its own function.
+bool isInOwnFrame(llvm::Value *Pointer);
 /// True if \p Pointer is plainly into a stack frame or a global.
 bool isOutsideHeap(llvm::Value *Pointer);
 

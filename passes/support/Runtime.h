@@ -61,6 +61,11 @@ public:
   llvm::Instruction *beginUsually(llvm::Value *Condition,
                                   const llvm::Twine &Name);
 
+  llvm::Instruction *beginMaybe(llvm::Value *Condition,
+                                const llvm::Twine &Name) {
+    return beginIf(Condition, Name, nullptr);
+  }
+
 private:
   llvm::Instruction *beginIf(llvm::Value *Condition, const llvm::Twine &Name,
                              llvm::MDNode *Weights);

@@ -7,6 +7,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 
@@ -86,6 +87,23 @@ uint64_t ValueEncoding::word() const {
          uint64_t{B} << STILL_ENCODING_B_SHIFT;
 }
 
+bool ValueEncoding::isImmediate(const KnownBits &Word) const {
+  constexpr unsigned NanBoxBits = 16;
+  if (Kind == STILL_ENCODING_NAN_BOX) {
+    const KnownBits Top = Word.extractBits(NanBoxBits, 64 - NanBoxBits);
+    return Top.isNonZero() &&
+           (Top.getMaxValue().ult(A) || Top.getMinValue().ugt(B));
+  }
+  if (Kind != STILL_ENCODING_LOW_TAGS)
+    return false;
+  const KnownBits Tag = Word.trunc(A);
+  for (unsigned T = 0; T < 1U << A; ++T)
+    if ((B >> T & 1) && !(T & Tag.Zero.getZExtValue()) &&
+        !(~T & Tag.One.getZExtValue()))
+      return false;
+  return true;
+}
+
 unsigned ValueEncoding::leastTag() const {
   return Kind == STILL_ENCODING_LOW_TAGS ? countr_zero(B) : 0;
 }
@@ -137,6 +155,7 @@ Settings Settings::of(const Module &M) {
   Settings S;
   if (auto Encoding = ValueEncoding::parse(textFlag(M, EncodingFlag)))
     S.Encoding = *Encoding;
+  S.IsFullyTyped = numberFlag(M, TypedFlag) == 1;
   // A module with an unknown value has been refused.
   S.Runtime = runtimeFlag(M).value_or(S.Runtime);
   S.Heap = collectorFlag(M).value_or(S.Heap);

@@ -11,6 +11,7 @@
 
 namespace llvm {
 class Module;
+struct KnownBits;
 } // namespace llvm
 
 namespace stillpoint {
@@ -26,6 +27,8 @@ struct ValueEncoding {
   uint64_t word() const;
   /// What must be added to an address for it to count as a reference.
   unsigned leastTag() const;
+  /// Whether a word with these bits is surely no reference.
+  bool isImmediate(const llvm::KnownBits &Word) const;
   bool hasImmediates() const { return Kind != STILL_ENCODING_PLAIN; }
 };
 
@@ -52,6 +55,12 @@ struct Settings {
   contract::RootMode Roots = contract::RootModes.front();
   Collector Heap = Collector::Ours;
 
+  /// No integer holds a heap address, and a reference that is outside the heap
+  /// points to a global whose type says where its references are.
+  bool IsFullyTyped = false;
+
+  /// Whether the collector can keep an object in place once it is exposed.
+  bool canExpose() const { return Heap == Collector::Ours; }
   bool isTablesOnly() const {
     return Heap == Collector::Users || Heap == Collector::OCaml;
   }
@@ -63,6 +72,7 @@ struct Settings {
 };
 
 inline constexpr llvm::StringLiteral EncodingFlag = "stillpoint.encoding";
+inline constexpr llvm::StringLiteral TypedFlag = "stillpoint.typed";
 inline constexpr llvm::StringLiteral RuntimeFlag = "stillpoint.runtime";
 
 inline constexpr llvm::StringLiteral RootsFlag = "stillpoint.roots";

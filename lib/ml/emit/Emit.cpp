@@ -18,6 +18,7 @@ Emitter::Emitter(TypeTable &Types, const Program &P, llvm::Module &M,
       Word(B.getInt64Ty()), Ref(B.getPtrTy(1)) {
   M.addModuleFlag(llvm::Module::Error, "stillpoint.encoding",
                   llvm::MDString::get(M.getContext(), "odd-immediates,starts"));
+  M.addModuleFlag(llvm::Module::Min, "stillpoint.typed", 1);
   if (!DebugInfo)
     return;
   M.addModuleFlag(llvm::Module::Warning, "Debug Info Version",

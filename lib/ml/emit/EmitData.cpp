@@ -75,6 +75,8 @@ llvm::Value *Emitter::allocate(StringRef Name, ArrayRef<llvm::Value *> Args) {
       llvm::map_to_vector(Args, [](llvm::Value *V) { return V->getType(); });
   llvm::CallInst *Object = B.CreateCall(runtime(Name, Ref, Params), Args);
   Object->setDoesNotThrow();
+  // ML has no unions, and no handler for running out of memory.
+  Object->setOnlyAccessesInaccessibleMemory();
   return Object;
 }
 

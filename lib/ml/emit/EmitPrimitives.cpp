@@ -244,8 +244,24 @@ Leaves Emitter::fromC(llvm::Value *Value, Ty *T) {
   return {Value->getType() == Word ? twice(Value) : Value};
 }
 
+static bool isInRuntime(StringRef Name) {
+  static constexpr StringRef Names[] = {
+#define STILL_FUNCTION(NAME, PROTOTYPE, PROPERTIES) #NAME,
+#include "stillpoint/abi/Functions.def"
+  };
+  return llvm::is_contained(Names, Name);
+}
+
 static void describeExternal(llvm::Function &Declaration,
                              const syntax::Item &External) {
+  // No external moves the references in an argument, and only the runtime keeps
+  // one.
+  Declaration.addFnAttr("stillpoint-raw-data");
+  if (!isInRuntime(Declaration.getName()))
+    for (llvm::Argument &A : Declaration.args())
+      if (A.getType()->isPointerTy())
+        A.addAttr(llvm::Attribute::getWithCaptureInfo(
+            A.getContext(), llvm::CaptureInfo::none()));
   if (External.NoAlloc) {
     Declaration.addFnAttr("gc-leaf-function");
     Declaration.setDoesNotThrow();

@@ -1,12 +1,13 @@
-// The rules for addresses in integers and raw pointers; see docs/refusals.md.
+// The rules for addresses in integers and raw pointers; see
+// docs/other-collectors.md.
 // They are judged on the input as written. What optimisation and polls later
 // make of accepted input is put right by lower/Addresses.cpp.
 
 #include "analysis/AddressFlow.h"
 #include "analysis/Liveness.h"
-#include "analysis/Origins.h"
 #include "analysis/Places.h"
-#include "check/Checks.h"
+#include "foreign/Checks.h"
+#include "foreign/Origins.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Diagnostics.h"
@@ -31,7 +32,7 @@ static bool readsOnlyTag(const Instruction &I) {
   constexpr uint64_t Alignment = 16;
   uint64_t N = 0;
   if (match(&I, m_c_And(m_Value(), m_ConstantInt(N))))
-    return (N & AddressBits) == 0;
+    return (N & AddressBits & -Alignment) == 0;
   if (match(&I, m_Shr(m_Value(), m_ConstantInt(N))))
     return N >= static_cast<uint64_t>(bit_width(AddressBits));
   if (match(&I, m_IRem(m_Value(), m_ConstantInt(N))))

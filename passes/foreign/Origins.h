@@ -1,7 +1,7 @@
 // Follows pointers back to where their memory came from, through variables,
 // fields, arguments and results. It finds only what one module shows.
-#ifndef STILLPOINT_PASSES_ANALYSIS_ORIGINS_H
-#define STILLPOINT_PASSES_ANALYSIS_ORIGINS_H
+#ifndef STILLPOINT_PASSES_FOREIGN_ORIGINS_H
+#define STILLPOINT_PASSES_FOREIGN_ORIGINS_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/IR/Module.h"

@@ -1,4 +1,4 @@
-#include "analysis/Origins.h"
+#include "foreign/Origins.h"
 #include "analysis/Places.h"
 
 #include "llvm/ADT/DenseSet.h"

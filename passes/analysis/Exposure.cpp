@@ -1,0 +1,359 @@
+#include "analysis/Exposure.h"
+#include "analysis/AddressFlow.h"
+#include "analysis/Places.h"
+#include "support/Calls.h"
+#include "support/Library.h"
+#include "support/Markers.h"
+#include "support/Marks.h"
+#include "support/Settings.h"
+
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DemandedBits.h"
+#include "llvm/Analysis/DomConditionCache.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace stillpoint {
+
+static bool isFromMalloc(const Value *V) {
+  return is_contained(
+      {LibFunc_malloc, LibFunc_calloc, LibFunc_realloc, LibFunc_strdup},
+      libFuncOf(V));
+}
+
+bool mayBeHeapAddress(Value *V) {
+  constexpr size_t MaxSources = 32;
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(V);
+  for (size_t Next = 0; Next < Sources.size(); ++Next) {
+    Value *Source = Sources[Next];
+    if (isRawPointer(Source))
+      Source = objectOf(Source);
+    if (isa<Constant, AllocaInst>(Source) || isFromMalloc(Source))
+      continue;
+    auto *I = dyn_cast<Instruction>(Source);
+    if (!I || Next == MaxSources || isReference(I->getType()->getScalarType()))
+      return true;
+    switch (I->getOpcode()) {
+    // Any of these would disguise an address.
+    case Instruction::Mul:
+    case Instruction::UDiv:
+    case Instruction::SDiv:
+    case Instruction::URem:
+    case Instruction::SRem:
+    case Instruction::FPToSI:
+    case Instruction::FPToUI:
+      break;
+    case Instruction::ZExt:
+    case Instruction::SExt:
+      if (I->getOperand(0)->getType()->getScalarSizeInBits() >= 64)
+        Sources.insert(I->getOperand(0));
+      break;
+    case Instruction::BitCast:
+      if (!I->getOperand(0)->getType()->isFPOrFPVectorTy())
+        return true;
+      break;
+    // One shift disguises a word, and a second may undo that. A wider integer
+    // may hold two words.
+    case Instruction::Shl:
+    case Instruction::LShr:
+    case Instruction::AShr:
+      if (I->getType()->getScalarSizeInBits() > 64 ||
+          (I->getOpcode() != Instruction::Shl &&
+           match(I->getOperand(0), m_Shl(m_Value(), m_Value()))))
+        return true;
+      break;
+    case Instruction::And:
+      if (const APInt *Mask = nullptr;
+          match(I->getOperand(1), m_APInt(Mask)) && Mask->isIntN(32))
+        break;
+      [[fallthrough]];
+    case Instruction::Add:
+    case Instruction::Or:
+    case Instruction::Xor:
+    case Instruction::PHI:
+    case Instruction::Freeze:
+    case Instruction::IntToPtr:
+    case Instruction::PtrToInt:
+    case Instruction::ShuffleVector:
+      Sources.insert_range(I->operand_values());
+      break;
+    case Instruction::Sub:
+      Sources.insert(I->getOperand(0));
+      break;
+    case Instruction::Select:
+      Sources.insert_range(drop_begin(I->operand_values()));
+      break;
+    default:
+      return true;
+    }
+  }
+  return false;
+}
+
+bool mayBeReadUntyped(Value &Variable, Type *T, const DataLayout &DL) {
+  const SmallVector<ReferenceRun> Runs = referenceRuns(T, DL);
+  SmallSetVector<Value *, 8> Addresses;
+  Addresses.insert(&Variable);
+  for (size_t Next = 0; Next < Addresses.size(); ++Next)
+    for (Use &U : Addresses[Next]->uses()) {
+      User *Reader = U.getUser();
+      auto *I = dyn_cast<Instruction>(Reader);
+      // As a reference, it is a static object like any other.
+      if (isa<AddrSpaceCastOperator>(Reader) && isReference(Reader))
+        continue;
+      if (isa<GEPOperator, PHINode, SelectInst>(Reader) ||
+          match(Reader, m_Intrinsic<Intrinsic::threadlocal_address>())) {
+        Addresses.insert(Reader);
+      } else if (I && accessedType(*I) && &accessedAddress(*I) == &U) {
+        Type *Read = accessedType(*I);
+        if (isa<StoreInst>(I) || isReference(Read->getScalarType()) ||
+            Read->isFPOrFPVectorTy() || Read->isScalableTy())
+          continue;
+        std::optional<int64_t> Offset = Place::of(U, DL).Offset;
+        if (Runs.empty() || !Offset ||
+            any_of(Runs, [&](const ReferenceRun &Run) {
+              return Run.overlaps(*Offset, DL.getTypeStoreSize(Read));
+            }))
+          return true;
+      } else if (!I || !(isa<ICmpInst, MemSetInst, LifetimeIntrinsic>(I) ||
+                         isSettlement(I))) {
+        return true;
+      }
+    }
+  return false;
+}
+
+bool mayBeKeptByCallee(const CallBase &Call, unsigned Argument) {
+  return !Call.isByValArgument(Argument) &&
+         capturesAnything(Call.getCaptureInfo(Argument));
+}
+
+bool mayBeWrittenByCallee(const CallBase &Call, unsigned Argument) {
+  // The functions of libc that move references have been replaced by now.
+  return !Call.onlyReadsMemory() && !Call.onlyReadsMemory(Argument) &&
+         !Call.hasFnAttr(attribute::RawData) && libFuncOf(&Call) == NotLibFunc;
+}
+
+namespace {
+
+class ExposureFinder {
+public:
+  ExposureFinder(Function &F, FunctionAnalysisManager &Analyses)
+      : F(F), Analyses(Analyses), Chosen(Settings::of(*F.getParent())) {}
+
+  Exposures run() {
+    for (Instruction &I : instructions(F))
+      if (exposesAddress(I))
+        visitCast(I);
+      else if (isWordOfReference(&I))
+        visitWord(I);
+      else if (auto *Call = dyn_cast<CallBase>(&I))
+        visitCall(*Call);
+      else
+        Found.MayCopyUntyped |= isUntypedCopy(I);
+    return std::move(Found);
+  }
+
+private:
+  /// What one use does with an address.
+  enum class Effect : uint8_t {
+    None,
+    /// Its result is an address too.
+    Derives,
+    Escapes
+  };
+
+  void visitCast(Instruction &Cast) {
+    if (Chosen.IsFullyTyped && Cast.getType()->isIntOrIntVectorTy())
+      return;
+    for (Use &U : Cast.uses())
+      if (Instruction *Cause = findEscape(U, objectOf(Cast.getOperand(0)));
+          Cause && !isImmediateAt(U))
+        Found.Needed.push_back({Exposure::OfCast, &U, Cause});
+  }
+
+  /// Follows an address from \p First on, and returns what lets it out.
+  Instruction *findEscape(Use &First, Value *Object) {
+    Instruction *Cause = nullptr;
+    SmallVector<Use *> Pending = {&First};
+    SmallPtrSet<User *, 8> Seen;
+    while (!Pending.empty()) {
+      Use &U = *Pending.pop_back_val();
+      auto &I = *cast<Instruction>(U.getUser());
+      const Effect Does = effectOf(U, Object);
+      if (Does == Effect::Derives && Seen.insert(&I).second)
+        append_range(Pending, make_pointer_range(I.uses()));
+      if (Does != Effect::Escapes)
+        continue;
+      Cause = &I;
+      if (writtenValue(I) == U.get())
+        Found.AddressStores.push_back(&I);
+    }
+    return Cause;
+  }
+
+  Effect effectOf(Use &U, Value *Object) {
+    auto &I = *cast<Instruction>(U.getUser());
+    if (U->getType()->isIntOrIntVectorTy() && !demandsAddress(U))
+      return Effect::None;
+    if (accessedType(I) && &accessedAddress(I) == &U) {
+      Found.MayCopyUntyped |=
+          !isa<StoreInst>(I) &&
+          mayCarryUntypedWord(accessedType(I), F.getDataLayout());
+      return Effect::None;
+    }
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      return effectOfCall(*Call, U);
+    // The object does not move between the two casts; see lower/Addresses.cpp.
+    if (isa<CastInst>(I) && isReference(I.getType()->getScalarType()))
+      return Effect::None;
+    if (isa<ICmpInst, SwitchInst>(I) || I.getOpcode() == Instruction::Sub)
+      return effectOfRelation(U, Object);
+    const APInt *Mask = nullptr;
+    if (I.isBitwiseLogicOp() && match(I.getOperand(1), m_APInt(Mask)) &&
+        Mask->getBitWidth() == 64)
+      return (Mask->getZExtValue() & AddressBits) ==
+                     (I.getOpcode() == Instruction::And ? AddressBits : 0)
+                 ? Effect::Derives
+                 : Effect::Escapes;
+    return isa<GetElementPtrInst, PHINode, SelectInst, FreezeInst, PtrToIntInst,
+               IntToPtrInst>(I) ||
+                   I.getOpcode() == Instruction::Add
+               ? Effect::Derives
+               : Effect::Escapes;
+  }
+
+  /// A move changes neither whether two addresses are equal, nor how two in one
+  /// object are related, nor on which side of a constant the heap lies.
+  static Effect effectOfRelation(Use &U, Value *Object) {
+    auto &I = *cast<Instruction>(U.getUser());
+    if (isa<SwitchInst>(I) || ICmpInst::isEquality(&I))
+      return Effect::None;
+    Value *Other = I.getOperand(1 - U.getOperandNo());
+    if (isa<Constant>(Other))
+      return isa<ICmpInst>(I) ? Effect::None : Effect::Derives;
+    match(Other, m_PtrToInt(m_Value(Other)));
+    return Other->getType()->isPointerTy() &&
+                   soleObjectOf(Other) == soleObjectOf(Object)
+               ? Effect::None
+               : Effect::Escapes;
+  }
+
+  Effect effectOfCall(CallBase &Call, Use &U) {
+    if (Call.getIntrinsicID() == Intrinsic::ptrmask)
+      return Effect::Derives;
+    if (isSettlement(&Call) || Call.isDroppable())
+      return Effect::None;
+    if (!Call.isArgOperand(&U) || !U->getType()->isPointerTy())
+      return Effect::Escapes;
+    const bool OnlySeesBytes =
+        isa<MemSetInst>(Call) || Call.hasFnAttr(attribute::RawData) ||
+        (isa<MemTransferInst>(Call) && U.getOperandNo() == 0) ||
+        (libFuncOf(&Call) != NotLibFunc &&
+         classifyCall(Call) == CallKind::Leaf);
+    Found.MayCopyUntyped |= !OnlySeesBytes;
+    const CaptureInfo Captures = Call.getCaptureInfo(U.getOperandNo());
+    if (Call.isByValArgument(U.getOperandNo()) || capturesNothing(Captures))
+      return Effect::None;
+    return capturesNothing(Captures.getOtherComponents()) && isRawPointer(&Call)
+               ? Effect::Derives
+               : Effect::Escapes;
+  }
+
+  bool demandsAddress(Use &U) {
+    const APInt Demanded =
+        Analyses.getResult<DemandedBitsAnalysis>(F).getDemandedBits(&U);
+    return (Demanded.zextOrTrunc(64).getZExtValue() & AddressBits) != 0;
+  }
+
+  /// Whether a tag test or an assumption shows that \p U is of no reference.
+  bool isImmediateAt(Use &U) {
+    if (!U->getType()->isIntegerTy(64) || !Chosen.Encoding.hasImmediates())
+      return false;
+    if (!Conditions) {
+      Conditions.emplace();
+      for (BasicBlock &Block : F)
+        if (auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
+            Branch && Branch->isConditional())
+          Conditions->registerBranch(Branch);
+    }
+    const SimplifyQuery Query(F.getDataLayout(), nullptr,
+                              &Analyses.getResult<DominatorTreeAnalysis>(F),
+                              &Analyses.getResult<AssumptionAnalysis>(F),
+                              pointOfUse(U), true, true, &*Conditions);
+    return Chosen.Encoding.isImmediate(computeKnownBits(U, Query));
+  }
+
+  /// A word that stands for a union's contents may be copied freely, since
+  /// frames and cards find it. It is exposed where it is used as a number.
+  void visitWord(Instruction &Word) {
+    Found.MayCopyUntyped = true;
+    SmallVector<Instruction *> Pending = {&Word};
+    while (!Pending.empty())
+      for (Use &U : Pending.pop_back_val()->uses()) {
+        auto *I = cast<Instruction>(U.getUser());
+        if (isa<PHINode, SelectInst, FreezeInst>(I)) {
+          if (Copies.insert(I).second)
+            Pending.push_back(I);
+        } else if (writtenValue(*I) == U.get()) {
+          Found.AddressStores.push_back(I);
+        } else if (isa<BinaryOperator, TruncInst, ICmpInst>(I) &&
+                   effectOf(U, &Word) == Effect::Escapes) {
+          Found.Needed.push_back({Exposure::OfOperand, &U, I});
+        }
+      }
+  }
+
+  /// Native code that is called through a thunk is lent its arguments there.
+  void visitCall(CallBase &Call) {
+    for (Use &U : Call.args()) {
+      if (!holdsReferences(U->getType()) || isa<Constant>(U))
+        continue;
+      // The callee reads these through a raw pointer.
+      Found.MayCopyUntyped |=
+          U.getOperandNo() >= Call.getFunctionType()->getNumParams();
+      if (isOrdering(&Call) ||
+          (callsNativeLeaf(Call) &&
+           (!isReference(U) || mayBeKeptByCallee(Call, U.getOperandNo()))))
+        Found.Needed.push_back({Exposure::OfOperand, &U, &Call});
+    }
+  }
+
+  bool isUntypedCopy(Instruction &I) const {
+    if (auto *Variable = dyn_cast<AllocaInst>(&I)) {
+      const Contents Held = contentsOf(*Variable);
+      return Held == Contents::Ambiguous ||
+             (Held == Contents::AsDeclared &&
+              mayBeReadUntyped(I, Variable->getAllocatedType(),
+                               F.getDataLayout()));
+    }
+    // A marker that trusts `starts` would follow a word that is half written.
+    if (Chosen.Encoding.Starts && mayCopyPieceOfAddress(I) &&
+        !isOutsideHeap(accessedAddress(I)))
+      return true;
+    return isa<IntToPtrInst>(I) && isReference(&I) && !Chosen.IsFullyTyped &&
+           isa<LoadInst>(I.getOperand(0));
+  }
+
+  Function &F;
+  FunctionAnalysisManager &Analyses;
+  const Settings Chosen;
+  Exposures Found;
+  std::optional<DomConditionCache> Conditions;
+  SmallPtrSet<Instruction *, 8> Copies;
+};
+
+} // namespace
+
+Exposures ExposureAnalysis::run(Function &F,
+                                FunctionAnalysisManager &Analyses) {
+  return ExposureFinder(F, Analyses).run();
+}
+
+} // namespace stillpoint
