@@ -282,7 +282,6 @@ void still_note_range(void *address, uint64_t bytes);
  * STILL_LONG_WRITE_BYTES. */
 enum { STILL_LONG_WRITE_BYTES = 32768 };
 void still_move_range(void *to, const void *from, uint64_t bytes);
-void still_fill_range(void *to, int byte, uint64_t bytes);
 
 /* Follows a leaf call that may have written references through `pointer`. */
 void still_after_write(void *pointer);

@@ -233,7 +233,8 @@ private:
   /// object are related, nor on which side of a constant the heap lies.
   static Effect effectOfRelation(Use &U, Value *Object) {
     auto &I = *cast<Instruction>(U.getUser());
-    if (isa<SwitchInst>(I) || ICmpInst::isEquality(&I))
+    if (isa<SwitchInst>(I) ||
+        (isa<ICmpInst>(I) && cast<ICmpInst>(I).isEquality()))
       return Effect::None;
     Value *Other = I.getOperand(1 - U.getOperandNo());
     if (isa<Constant>(Other))

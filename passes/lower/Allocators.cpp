@@ -4,6 +4,7 @@
 #include "support/Calls.h"
 #include "support/Library.h"
 #include "support/Passes.h"
+#include "support/References.h"
 #include "support/Runtime.h"
 
 using namespace llvm;

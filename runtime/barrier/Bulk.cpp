@@ -108,10 +108,6 @@ void still_move_range(void *To, const void *From, uint64_t Bytes) {
   noteOldRange(To, Bytes);
 }
 
-void still_fill_range(void *To, int Byte, uint64_t Bytes) {
-  std::memset(To, Byte, Bytes);
-}
-
 void still_copy(void *To, const void *From, uint64_t Bytes) {
   RuntimeScope Running;
   still_move_range(To, From, Bytes);
