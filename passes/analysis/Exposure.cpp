@@ -268,6 +268,8 @@ private:
   }
 
   bool demandsAddress(Use &U) {
+    if (!U.getUser()->getType()->isIntOrIntVectorTy())
+      return true;
     const APInt Demanded =
         Analyses.getResult<DemandedBitsAnalysis>(F).getDemandedBits(&U);
     return (Demanded.zextOrTrunc(64).getZExtValue() & AddressBits) != 0;

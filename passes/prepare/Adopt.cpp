@@ -120,13 +120,15 @@ static bool adoptTarget(Module &M) {
 static void adoptBody(Function &F) {
   removeUnreachableBlocks(F);
   undoOtherStrategies(F);
-  for (Instruction &I : make_early_inc_range(instructions(F)))
+  SmallVector<AllocaInst *> Variables;
+  for (Instruction &I : instructions(F))
     if (auto *Variable = dyn_cast<AllocaInst>(&I))
-      adoptVariable(Variable);
+      Variables.push_back(Variable);
     else if (auto *Call = dyn_cast<CallBase>(&I))
       adoptCall(*Call);
     else if (auto *Pad = dyn_cast<LandingPadInst>(&I))
       adoptPad(*Pad);
+  for_each(Variables, adoptVariable);
 }
 
 bool AdoptPass::transform(Module &M, ModuleAnalysisManager &Analyses) {

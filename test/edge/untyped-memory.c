@@ -59,7 +59,7 @@ static void malloc_memory_as_a_reference(void) {
   EXPECT(table[1]->value == 5);
 }
 
-struct Variant variants[64];
+
 static uintptr_t word, words[1000];
 static _Thread_local void *own;
 

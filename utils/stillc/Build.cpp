@@ -43,7 +43,8 @@ void addCompilerFlags(Command &Clang, const Toolchain &Tools,
 
 void addLinkerFlags(Command &Clang, const Toolchain &Tools,
                     const Options &Request) {
-  Clang.emplace_back("-fuse-ld=lld");
+  // After a crash, Clang would take the libraries for sources to report.
+  append_values(Clang, "-fuse-ld=lld", "-fno-crash-diagnostics");
   // GNU ld otherwise keeps every function that the frametable describes.
   if (any_of(Request.Arguments,
              [](const Argument &A) { return A.Text == "-fuse-ld=bfd"; }))

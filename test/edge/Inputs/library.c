@@ -25,7 +25,7 @@ int64_t iterator_next(struct Iterator *iterator) {
   return at->value;
 }
 
-extern struct Variant {
+struct Variant {
   int kind;
   union {
     int64_t number;
