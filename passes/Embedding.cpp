@@ -27,10 +27,23 @@ public:
 
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
     if (Info.getSeverity() != DS_Error)
-      return Usual.handleDiagnostics(Info) || Info.getSeverity() == DS_Remark;
+      return Usual.handleDiagnostics(Info);
     DiagnosticPrinterRawOStream Printer(Out);
     Info.print(Printer);
     return true;
+  }
+
+  bool isAnalysisRemarkEnabled(StringRef Pass) const override {
+    return Usual.isAnalysisRemarkEnabled(Pass);
+  }
+  bool isMissedOptRemarkEnabled(StringRef Pass) const override {
+    return Usual.isMissedOptRemarkEnabled(Pass);
+  }
+  bool isPassedOptRemarkEnabled(StringRef Pass) const override {
+    return Usual.isPassedOptRemarkEnabled(Pass);
+  }
+  bool isAnyRemarkEnabled() const override {
+    return Usual.isAnyRemarkEnabled();
   }
 
 private:

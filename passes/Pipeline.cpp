@@ -4,6 +4,7 @@
 
 #include "Pipeline.h"
 #include "emit/Strategy.h"
+#include "emit/Switches.h"
 #include "support/Passes.h"
 #include "support/Settings.h"
 
@@ -11,6 +12,7 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Timer.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -91,13 +93,21 @@ static void addLowering(ModulePassManager &Passes, const Settings &Chosen) {
   Passes.addPass(SealPass());
 }
 
+static bool isOnCommandLine(StringRef Name) {
+  const cl::Option *Found = cl::getRegisteredOptions().lookup(Name);
+  return Found && Found->getNumOccurrences() != 0;
+}
+
 /// An LLVM that was built without assertions keeps our statistics, but does not
-/// print them at exit.
+/// print them for -stats. Whoever turns them on in another way reads them too.
 static void printStatistics() {
   if (LLVM_ENABLE_ABI_BREAKING_CHECKS || LLVM_FORCE_ENABLE_STATS ||
-      !AreStatisticsEnabled() || GetStatistics().empty())
+      !isOnCommandLine("stats") || GetStatistics().empty())
     return;
-  PrintStatistics(*CreateInfoOutputFile());
+  if (isOnCommandLine("stats-json"))
+    PrintStatisticsJSON(*CreateInfoOutputFile());
+  else
+    PrintStatistics(*CreateInfoOutputFile());
   ResetStatistics();
 }
 
@@ -244,6 +254,8 @@ static void recordTarget(Module &M, TargetMachine &Machine) {
   Machine.Options.UseInitArray = true;
   if (M.getDataLayoutStr().empty())
     M.setDataLayout(Machine.createDataLayout());
+  if (!M.getCodeModel() && Machine.getCodeModel() == CodeModel::Large)
+    M.setCodeModel(CodeModel::Large);
   for (Function &F : M)
     for (auto [Name, Value] :
          {std::pair("target-cpu", Machine.getTargetCPU()),
@@ -275,6 +287,8 @@ void runPipeline(Module &M, TargetMachine &Machine, StringRef Pipeline) {
   ModulePassManager Passes;
   cantFail(Builder.parsePassPipeline(Passes, Pipeline));
   Passes.run(M, ModuleAnalyses);
+  if (any_of(M, isLowered) || M.getNamedMetadata(metadata::Registered))
+    allowSelectionFallback(Machine);
 }
 
 } // namespace stillpoint

@@ -63,6 +63,16 @@ bool mustAvoidRegisters(const Module &M) {
           M.getNamedMetadata(UnoptimizedMark));
 }
 
+void allowSelectionFallback(TargetMachine &Machine) {
+  constexpr StringLiteral Switch = "global-isel-abort";
+  if (Machine.Options.GlobalISelAbort == GlobalISelAbortMode::Enable)
+    Machine.setGlobalISelAbort(GlobalISelAbortMode::Disable);
+  // If it is on the command line, the switch overrides the machine.
+  if (AreSwitchesClaimed &&
+      switchNamed<GlobalISelAbortMode>(Switch).getNumOccurrences() != 0)
+    setSwitch(Switch, GlobalISelAbortMode::Disable);
+}
+
 void prepareSwitches(const Module &M, const TargetMachine &Machine) {
   if (AreSwitchesClaimed)
     setRegisterSwitches(!TableOptions::of(M).SpillsRoots &&

@@ -26,6 +26,11 @@ void recordCodeGenerationLevel(llvm::Module &M,
 /// registers. Its statepoints must then list slots alone.
 bool mustAvoidRegisters(const llvm::Module &M);
 
+/// Lets \p Machine hand to SelectionDAG the functions that GlobalISel cannot
+/// select, such as those with a statepoint. Precedes the setting up of its
+/// passes.
+void allowSelectionFallback(llvm::TargetMachine &Machine);
+
 /// Sets whatever may be set, just before \p Machine generates the code of \p M.
 void prepareSwitches(const llvm::Module &M, const llvm::TargetMachine &Machine);
 

@@ -6,6 +6,7 @@
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
+#include "support/Library.h"
 #include "support/Passes.h"
 #include "support/RuntimeFunctions.h"
 #include "support/Settings.h"
@@ -33,6 +34,21 @@ static void checkConvention(Instruction &Where, CallingConv::ID Convention) {
   if (!TargetInfo::of(*Where.getModule()).supports(Convention))
     refuse(Where, "frames of calling convention " + Twine(Convention) +
                       " cannot be walked; use ccc, fastcc or tailcc");
+}
+
+/// \p Code is a function or a call.
+template <typename T>
+static void checkRegisterRules(T &Code, const Module &M,
+                               AttributeList Attributes) {
+  for (StringRef Name : TargetInfo::of(M).UnsupportedAttributes) {
+    const Attribute::AttrKind Kind = Attribute::getAttrKindFromName(Name);
+    if (Kind == Attribute::None ? Attributes.hasFnAttr(Name)
+                                : Attributes.hasFnAttr(Kind))
+      return refuse(Code,
+                    "a safepoint cannot treat registers as '" + Name +
+                        "' requires; move the code that has it to a file that "
+                        "is not managed, behind an ordinary function");
+  }
 }
 
 static void checkRuntimeCall(CallBase &Call) {
@@ -66,11 +82,19 @@ static void checkInstruction(Instruction &I) {
   checkLibraryCall(*Call);
   const auto *Callee = dyn_cast<Function>(Call->getCalledOperand());
   checkRuntimeCall(*Call);
+  if (isSafepoint(I)) {
+    checkRegisterRules(I, *F.getParent(), Call->getAttributes());
+    if (Callee && Callee->isDeclaration())
+      checkRegisterRules(I, *F.getParent(), Callee->getAttributes());
+  }
   if (Call->getAttributes().hasAttrSomewhere(Attribute::SwiftError))
     refuse(I,
            describe(I) +
                " passes swifterror, whose register no statepoint or transition "
                "keeps; return the error, or pass its address plainly");
+  if (Call->getIntrinsicID() == Intrinsic::localescape)
+    refuse(I, "llvm.localescape gives other functions a frame's variables "
+              "behind the collector's back; pass their addresses");
   if (auto *Start = dyn_cast<VAStartInst>(Call);
       Start && isReference(Start->getArgList()))
     refuse(I, "a va_list points into the frame, so it cannot be in an object; "
@@ -151,10 +175,22 @@ static void checkManaged(Function &F, const QuietFunctions &Quiet,
   if (F.getAttributes().hasAttrSomewhere(Attribute::SwiftError))
     refuse(F, "it takes swifterror, whose register no statepoint or transition "
               "keeps; return the error, or take its address plainly");
+  checkRegisterRules(F, *F.getParent(), F.getAttributes());
   checkConvention(F.front().front(), F.getCallingConv());
   for (Instruction &I : instructions(F))
     checkInstruction(I);
   checkAddresses(F, Quiet, Sources);
+}
+
+static void checkLibraryReplacement(Function &F) {
+  for (CallBase *Call : callsIn(F))
+    if (callsRuntimeFunctionThat(Call, RuntimeFunctionInfo::Allocates |
+                                           RuntimeFunctionInfo::Collects))
+      return refuse(*Call,
+                    "it has the name and prototype of a C library function, "
+                    "whose callers expect no collection, but " +
+                        describe(*Call) +
+                        " may collect; rename it, or make it internal");
 }
 
 /// Native code may hand on an argument, which its caller pins, or a result.
@@ -191,9 +227,15 @@ bool CheckPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
     return false;
   const QuietFunctions &Quiet = resultOf<QuietFunctionsAnalysis>(M, Analyses);
   Origins Sources(M);
+  for (StringRef Flag : TargetInfo::of(M).UnsupportedFlags)
+    if (M.getModuleFlag(Flag))
+      refuse(M, "LLVM cannot emit calls of native code under the module flag " +
+                    Flag + "; compile managed code without it");
   FeatureChecker Features;
   for (Function *F : Fresh) {
     Features.check(*F);
+    if (replacesLibraryLeaf(*F, functionAnalyses(M, Analyses)))
+      checkLibraryReplacement(*F);
     checkManaged(*F, Quiet,
                  declarationOf(M, RuntimeFunction::still_alloc_fixed)
                      ? &Sources

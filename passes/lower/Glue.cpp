@@ -20,9 +20,12 @@ static Signature signatureIn(const Function &F, FunctionType *Type,
 }
 
 Signature Signature::of(const CallBase &Call) {
-  return signatureIn(
+  Signature Theirs = signatureIn(
       *Call.getFunction(), Call.getFunctionType(), Call.getCallingConv(),
       abiAttributes(Call.getContext(), Call.getAttributes(), Call.arg_size()));
+  if (auto Check = Call.getOperandBundle(LLVMContext::OB_kcfi))
+    Theirs.CheckedType = Check->Inputs.front();
+  return Theirs;
 }
 
 Signature Signature::of(const Function &F) {
@@ -41,13 +44,20 @@ Signature Signature::fixed(ArrayRef<llvm::Type *> Arguments) const {
   return Fixed;
 }
 
+SmallVector<OperandBundleDef, 1> Signature::bundles() const {
+  if (!CheckedType)
+    return {};
+  return {OperandBundleDef("kcfi", CheckedType)};
+}
+
 Signature::Key Signature::key() const {
   return {Type,
           Convention,
           Attributes.getRawPointer(),
           Processor.getRawPointer(),
           Features.getRawPointer(),
-          VectorWidth.getRawPointer()};
+          VectorWidth.getRawPointer(),
+          CheckedType};
 }
 
 GlueBuilder::GlueBuilder(Module &M, const Signature &Own, const Twine &Name)
@@ -96,8 +106,8 @@ void GlueBuilder::forwardAndReturn(const Signature &Theirs, Value *Callee,
   // pthread_exit unwinds even functions that promise not to.
   if (auto *Known = dyn_cast<Function>(Callee))
     Known->removeFnAttr(Attribute::NoUnwind);
-  InvokeInst *Call =
-      CreateInvoke(Theirs.Type, Callee, Returned, Unwound, arguments());
+  InvokeInst *Call = CreateInvoke(Theirs.Type, Callee, Returned, Unwound,
+                                  arguments(), Theirs.bundles());
   passAs(*Call, Theirs);
   Call->addFnAttr(Attribute::NoBuiltin);
 
@@ -116,7 +126,8 @@ void GlueBuilder::forwardAndReturn(const Signature &Theirs, Value *Callee,
 
 CallInst *returnCallOf(IRBuilder<> &B, const Signature &Theirs, Value *Callee,
                        ArrayRef<Value *> Arguments) {
-  CallInst *Call = B.CreateCall(Theirs.Type, Callee, Arguments);
+  CallInst *Call =
+      B.CreateCall(Theirs.Type, Callee, Arguments, Theirs.bundles());
   passAs(*Call, Theirs);
   returnResult(B, *Call);
   return Call;

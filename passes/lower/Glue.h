@@ -16,6 +16,8 @@ struct Signature {
   llvm::Attribute Processor;
   llvm::Attribute Features;
   llvm::Attribute VectorWidth;
+  /// The type that KCFI requires of an indirect callee, or null.
+  llvm::Value *CheckedType = nullptr;
 
   static Signature of(const llvm::CallBase &Call);
   static Signature of(const llvm::Function &F);
@@ -24,7 +26,10 @@ struct Signature {
   /// types, and the latter plain pointers.
   Signature fixed(llvm::ArrayRef<llvm::Type *> Arguments) const;
 
-  using Key = std::tuple<void *, unsigned, void *, void *, void *, void *>;
+  llvm::SmallVector<llvm::OperandBundleDef, 1> bundles() const;
+
+  using Key =
+      std::tuple<void *, unsigned, void *, void *, void *, void *, void *>;
   Key key() const;
 };
 

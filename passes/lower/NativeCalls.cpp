@@ -39,10 +39,15 @@ bool leavesRegisterForJump(CallingConv::ID Convention) {
                       Convention);
 }
 
-/// AArch64 never jumps to a symbol that may be missing.
-bool canJumpTo(const Value &Callee) {
-  const auto *Symbol = dyn_cast<GlobalValue>(&Callee);
-  return !Symbol || !Symbol->hasExternalWeakLinkage();
+/// AArch64 never jumps to a symbol that may be missing, nor with an inreg
+/// argument, nor with a scalable one that it passes by address.
+bool isSureToJump(const CallInst &Call) {
+  const auto *Symbol = dyn_cast<GlobalValue>(Call.getCalledOperand());
+  return !(Symbol && Symbol->hasExternalWeakLinkage()) &&
+         isReturnedInRegisters(Call.getType(), *Call.getModule()) &&
+         !Call.getAttributes().hasAttrSomewhere(Attribute::InReg) &&
+         none_of(Call.getFunctionType()->params(),
+                 [](Type *T) { return T->isScalableTy(); });
 }
 
 class NativeCallWrapper {
@@ -62,6 +67,13 @@ public:
                  " may reach native code, but its convention leaves no frame "
                  "pointer for the transition; declare the callee gc "
                  "\"stillpoint\", or mark the call \"stillpoint-managed\"");
+      return;
+    }
+    if (Call.hasOperandBundlesOtherThan(LLVMContext::OB_kcfi)) {
+      refuse(Call, describe(Call) +
+                       " may reach native code, but a transition cannot "
+                       "pass on its operand bundle; make the call from "
+                       "a function that is not managed");
       return;
     }
     ++NumNativeCalls;
@@ -158,7 +170,6 @@ private:
   }
 
   Function *buildDispatcher(const Crossing &C, Function &Thunk) {
-
     GlueBuilder B(M, C.Ours, nameOf(C, "dispatch"));
     place(B, C);
     auto Block = [&](StringRef Name) {
@@ -174,10 +185,8 @@ private:
       B.SetInsertPoint(From);
       CallInst *Jump = returnCallOf(B, C.Ours, To, B.arguments());
       if (leavesRegisterForJump(C.Ours.Convention))
-        Jump->setTailCallKind(canJumpTo(*To) &&
-                                      isReturnedInRegisters(Jump->getType(), M)
-                                  ? CallInst::TCK_MustTail
-                                  : CallInst::TCK_Tail);
+        Jump->setTailCallKind(isSureToJump(*Jump) ? CallInst::TCK_MustTail
+                                                  : CallInst::TCK_Tail);
       Jump->addFnAttr(Attribute::NoBuiltin);
     }
     return B.function();

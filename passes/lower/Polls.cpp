@@ -8,6 +8,7 @@
 #include "lower/StripMine.h"
 #include "support/Allocation.h"
 #include "support/Calls.h"
+#include "support/Library.h"
 #include "support/Passes.h"
 #include "support/Runtime.h"
 
@@ -238,7 +239,8 @@ bool PlacePollsPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
   FunctionAnalysisManager &PerFunction = functionAnalyses(M, Analyses);
   bool Changed = false;
   for (Function *F : pendingFunctions(M))
-    if (!F->hasFnAttribute(attribute::Leaf)) {
+    if (!F->hasFnAttribute(attribute::Leaf) &&
+        !replacesLibraryLeaf(*F, PerFunction)) {
       Changed |= PollPlanner(*F, Components, PerFunction).run();
       PerFunction.invalidate(*F, PreservedAnalyses::none());
     }

@@ -29,13 +29,12 @@ static std::string bodyHash(const Function &F) {
   return utohexstr(xxh3_64bits(Shape));
 }
 
-/// The stubs keep only the low 128 bits of a vector register. This waits for
-/// the last tool, which may be the first to know the processor.
+/// The stubs keep only the low 128 bits of a vector register.
 static bool narrowStubConventions(Function &F,
-                                  FunctionAnalysisManager &Analyses) {
+                                  const TargetTransformInfo &Processor) {
   constexpr unsigned DoublesInWideVector = 4;
   if (!TargetInfo::of(*F.getParent()).PreserveAllWidens ||
-      !Analyses.getResult<TargetIRAnalysis>(F).isTypeLegal(FixedVectorType::get(
+      !Processor.isTypeLegal(FixedVectorType::get(
           Type::getDoubleTy(F.getContext()), DoublesInWideVector)))
     return false;
   bool Changed = false;
@@ -50,6 +49,40 @@ static bool narrowStubConventions(Function &F,
     }
   }
   return Changed;
+}
+
+/// Any vector may be spilled from a scalable register, and then the frame has
+/// no size that a table could give.
+static bool addFramePointer(Function &F, const TargetTransformInfo &Processor) {
+  constexpr StringLiteral Name = "frame-pointer";
+  if (!Processor.supportsScalableVectors() ||
+      is_contained({"all", "non-leaf"},
+                   F.getFnAttribute(Name).getValueAsString()))
+    return false;
+  F.addFnAttr(Name, "non-leaf");
+  return true;
+}
+
+/// Lowering puts a test before a call, and passes on arguments that were
+/// unused. LLVM can do neither with these types.
+static void checkArguments(Function &F, const TargetTransformInfo &Processor) {
+  Type *OneBitMask = FixedVectorType::get(Type::getInt1Ty(F.getContext()), 1);
+  for (CallBase *Call : callsIn(F)) {
+    if (!isa<GCStatepointInst>(Call) &&
+        (isa<IntrinsicInst>(Call) || Call->isInlineAsm()))
+      continue;
+    for (Value *Argument : Call->args()) {
+      Type *T = Argument->getType();
+      if (T->isScalableTy() && !Processor.supportsScalableVectors())
+        return refuse(*Call,
+                      "it passes a scalable vector, which its processor lacks; "
+                      "give it \"target-features\" that have them");
+      if (T == OneBitMask && Processor.isTypeLegal(T))
+        return refuse(
+            *Call,
+            "LLVM cannot pass <1 x i1> from a mask register; pass an i1");
+    }
+  }
 }
 
 static void seal(Function &F) {
@@ -90,9 +123,16 @@ bool SealPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
                  bodyHash(F))
       refuse(F, "it has been changed since it was lowered, which may have lost "
                 "roots; optimise before -passes=stillpoint, not after");
+  // The last tool may be the first to know the processor, so each does these.
   for (Function &F : M)
-    if (isLowered(F) && !F.isDeclaration())
-      Changed |= narrowStubConventions(F, functionAnalyses(M, Analyses));
+    if (isLowered(F) && !F.isDeclaration()) {
+      const TargetTransformInfo &Processor =
+          functionAnalyses(M, Analyses).getResult<TargetIRAnalysis>(F);
+      Changed |= narrowStubConventions(F, Processor);
+      Changed |= addFramePointer(F, Processor);
+      if (!wasRefused(M))
+        checkArguments(F, Processor);
+    }
   return Changed;
 }
 

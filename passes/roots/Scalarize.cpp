@@ -37,8 +37,9 @@ static bool onlyRenames(const Instruction &I) {
 
 static void removeUndefinedReferences(Function &F) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
+    // A lifetime marker reads nothing, and may have poison but not null.
     for (Use &Operand : I.operands())
-      if (auto *C = dyn_cast<Constant>(Operand))
+      if (auto *C = dyn_cast<Constant>(Operand); C && !I.isLifetimeStartOrEnd())
         Operand = defineReferences(C);
     if (isReference(I.getType()->getScalarType()) && onlyRenames(I)) {
       I.replaceAllUsesWith(I.getOperand(0));

@@ -31,7 +31,6 @@ namespace stillpoint {
 
 bool canBeStatepoint(const CallBase &Call) {
   return !Call.getFunctionType()->isVarArg() && !Call.hasOperandBundles() &&
-
          isReturnedInRegisters(Call.getType(), *Call.getModule());
 }
 

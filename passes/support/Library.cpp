@@ -3,6 +3,7 @@
 #include "support/Prototype.h"
 
 #include "llvm/ADT/StringMap.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BuildLibCalls.h"
 
 using namespace llvm;
@@ -46,11 +47,9 @@ LibFunc libFuncOf(const Value *V) {
   return Callee && Known.getLibFunc(*Callee, Which) ? Which : NotLibFunc;
 }
 
-static bool isLibraryLeaf(Function &F, FunctionAnalysisManager &Analyses) {
+static bool isLibraryLeaf(Function &F, const TargetLibraryInfo &Library) {
   if (roleOfDeclaration(F) == LibraryRole::Leaf)
     return true;
-  const TargetLibraryInfo &Library =
-      Analyses.getResult<TargetLibraryAnalysis>(F);
   LibFunc Which = NotLibFunc;
   if (!Library.getLibFunc(F, Which) || !Library.has(Which) ||
       F.hasFnAttribute(Attribute::NoBuiltin))
@@ -59,11 +58,29 @@ static bool isLibraryLeaf(Function &F, FunctionAnalysisManager &Analyses) {
   return F.hasFnAttribute(Attribute::NoCallback) && F.willReturn();
 }
 
+bool replacesLibraryLeaf(Function &F, FunctionAnalysisManager &Analyses) {
+  if (F.hasLocalLinkage())
+    return false;
+  const TargetLibraryInfo &Library =
+      Analyses.getResult<TargetLibraryAnalysis>(F);
+  if (LibFunc Which = NotLibFunc; !Library.getLibFunc(F, Which))
+    return roleOfDeclaration(F) == LibraryRole::Leaf;
+  // LLVM tells what it knows of a function only by adding attributes to it.
+  Module Other("", F.getContext());
+  Other.setTargetTriple(F.getParent()->getTargetTriple());
+  Other.setDataLayout(F.getDataLayout());
+  return isLibraryLeaf(*Function::Create(F.getFunctionType(),
+                                         GlobalValue::ExternalLinkage,
+                                         F.getName(), Other),
+                       Library);
+}
+
 bool markLibraryLeaves(Module &M, FunctionAnalysisManager &Analyses) {
   bool Changed = false;
   for (Function &F : M)
     if (F.isDeclaration() && mayBeInLibrary(F) &&
-        !F.hasFnAttribute(attribute::Leaf) && isLibraryLeaf(F, Analyses)) {
+        !F.hasFnAttribute(attribute::Leaf) &&
+        isLibraryLeaf(F, Analyses.getResult<TargetLibraryAnalysis>(F))) {
       F.addFnAttr(attribute::Leaf);
       Changed = true;
     }

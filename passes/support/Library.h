@@ -16,6 +16,11 @@ LibraryRole libraryRoleOf(const llvm::Value *V);
 /// What \p V calls, if LLVM knows it by name and prototype, or else NotLibFunc.
 llvm::LibFunc libFuncOf(const llvm::Value *V);
 
+/// True if \p F defines one of the functions below. Other modules, the code
+/// generator and the runtime itself will call it as a leaf.
+bool replacesLibraryLeaf(llvm::Function &F,
+                         llvm::FunctionAnalysisManager &Analyses);
+
 /// Marks as leaves the library functions that \p M declares and that neither
 /// block nor call back. True if any is new.
 bool markLibraryLeaves(llvm::Module &M,

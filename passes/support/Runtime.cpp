@@ -17,6 +17,15 @@ static bool holdsRuntime(const Module &M) {
          M.getTargetTriple().isOSWindows();
 }
 
+/// The large code model cannot always name another image's thread-local.
+static bool linkerKnowsThreadOffset(const Module &M) {
+  const RuntimePlace Runtime = Settings::of(M).Runtime;
+  return TargetInfo::of(M).HasStaticThreadOffsets &&
+         Runtime != RuntimePlace::OtherImage &&
+         (Runtime == RuntimePlace::SameExecutable ||
+          M.getCodeModel() != CodeModel::Large);
+}
+
 GlobalVariable *RuntimeBuilder::variable(StringRef Name, Type *T) {
   GlobalVariable *G = module().getOrInsertGlobal(Name, T);
   if (holdsRuntime(module()))
@@ -31,8 +40,7 @@ Value *RuntimeBuilder::threadAddress(ThreadField Field) {
   auto Bytes = static_cast<uint64_t>(Field);
 
   Value *Offset = nullptr;
-  if (!target().HasStaticThreadOffsets ||
-      Settings::of(module()).Runtime == RuntimePlace::OtherImage) {
+  if (!linkerKnowsThreadOffset(module())) {
     LoadInst *Load =
         CreateLoad(getInt64Ty(), variable("still_thread_offset", getInt64Ty()));
     Load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(Context, {}));

@@ -28,6 +28,23 @@ static constexpr CallingConv::ID AArch64Conventions[] = {
 static constexpr StringRef AArch64KeptVectors[] = {"d8",  "d9",  "d10", "d11",
                                                    "d12", "d13", "d14", "d15"};
 
+/// SME's streaming mode, and its ZA and ZT0 storage.
+static constexpr StringRef AArch64MatrixState[] = {
+    "aarch64_pstate_sm_enabled",
+    "aarch64_pstate_sm_compatible",
+    "aarch64_pstate_sm_body",
+    "aarch64_za_state_agnostic",
+    "aarch64_new_za",
+    "aarch64_in_za",
+    "aarch64_out_za",
+    "aarch64_inout_za",
+    "aarch64_preserves_za",
+    "aarch64_new_zt0",
+    "aarch64_in_zt0",
+    "aarch64_out_zt0",
+    "aarch64_inout_zt0",
+    "aarch64_preserves_zt0"};
+
 static constexpr TargetInfo AArch64ELF = {
     .Registers = &frametable::AArch64Registers,
     .RegisterAliases = AArch64Aliases,
@@ -43,6 +60,8 @@ static constexpr TargetInfo AArch64ELF = {
     .ColdConventionLosesResults = false,
     .PreserveAllWidens = false,
     .UnsupportedFeatures = {},
+    .UnsupportedAttributes = AArch64MatrixState,
+    .UnsupportedFlags = {},
     // bti c; b .+12
     .JumpOverMarker = {0x5f, 0x24, 0x03, 0xd5, 0x03, 0x00, 0x00, 0x14},
     .StoresAreOrdered = false,

@@ -7,6 +7,9 @@ using namespace llvm;
 namespace stillpoint {
 
 const TargetInfo *TargetInfo::find(const Triple &Target) {
+  // The table's sections follow the format, and the frames the system.
+  if (Target.isOSWindows() != Target.isOSBinFormatCOFF())
+    return nullptr;
   for (auto *Find : {findX86Target, findAArch64Target})
     if (const TargetInfo *Found = Find(Target))
       return Found;
@@ -14,7 +17,7 @@ const TargetInfo *TargetInfo::find(const Triple &Target) {
 }
 
 StringRef TargetInfo::describeAll() {
-  return "x86-64 (ELF, Mach-O or COFF) or AArch64 (ELF or Mach-O)";
+  return "x86-64 (ELF, Mach-O or Windows COFF) or AArch64 (ELF or Mach-O)";
 }
 
 const TargetInfo &TargetInfo::of(const Module &M) {

@@ -49,6 +49,11 @@ struct TargetInfo {
   bool PreserveAllWidens;
   /// The processor features under which LLVM cannot emit a statepoint.
   llvm::ArrayRef<llvm::StringRef> UnsupportedFeatures;
+  /// The attributes that give a function rules for its registers which no stub,
+  /// transition or switch of stacks follows.
+  llvm::ArrayRef<llvm::StringRef> UnsupportedAttributes;
+  /// The module flags under which LLVM cannot emit the glue.
+  llvm::ArrayRef<llvm::StringRef> UnsupportedFlags;
   /// The start of a function that has its marker inside: a landing pad for
   /// indirect calls, and a jump over the word that follows these bytes.
   std::array<uint8_t, 8> JumpOverMarker;

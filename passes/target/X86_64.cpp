@@ -42,6 +42,9 @@ static constexpr CallingConv::ID X86Conventions[] = {
 static constexpr StringRef X86IndirectThunks[] = {"retpoline-indirect-calls",
                                                   "lvi-cfi"};
 
+static constexpr StringRef X86RegisterRules[] = {"no_callee_saved_registers",
+                                                 "speculative_load_hardening"};
+
 static constexpr StringRef X86NoPushes[] = {"no-x86-call-frame-opt"};
 
 static constexpr TargetInfo X86SystemV = {
@@ -59,6 +62,8 @@ static constexpr TargetInfo X86SystemV = {
     .ColdConventionLosesResults = true,
     .PreserveAllWidens = true,
     .UnsupportedFeatures = X86IndirectThunks,
+    .UnsupportedAttributes = X86RegisterRules,
+    .UnsupportedFlags = {},
     // endbr64; jmp .+12; int3; int3
     .JumpOverMarker = {0xf3, 0x0f, 0x1e, 0xfa, 0xeb, 0x0a, 0xcc, 0xcc},
     .StoresAreOrdered = true,
@@ -71,11 +76,15 @@ static constexpr StringRef X86WindowsKeptVectors[] = {
     "xmm6",  "xmm7",  "xmm8",  "xmm9",  "xmm10",
     "xmm11", "xmm12", "xmm13", "xmm14", "xmm15"};
 
+static constexpr StringRef X86WindowsGlueFlags[] = {"import-call-optimization",
+                                                    "winx64-eh-unwindv2"};
+
 static constexpr TargetInfo X86Windows = [] {
   TargetInfo Info = X86SystemV;
   Info.SharedArguments = 4;
   Info.FirstCoercedArgument = 0;
   Info.KeptVectorRegisters = X86WindowsKeptVectors;
+  Info.UnsupportedFlags = X86WindowsGlueFlags;
   Info.HasStaticThreadOffsets = false;
   Info.ThreadAddress = x86WindowsThreadAddress;
   return Info;

@@ -16,6 +16,11 @@
 // STATS: 1 stillpoint-barriers - Write barriers inserted
 // STATS: 1 stillpoint-polls - Polls inserted
 
+// RUN: %llc %t.ll -o %t.s -stats -stats-json 2>&1 | FileCheck %s --check-prefix=JSON
+// RUN: %{compile} -Xclang -stats-file=%t.stats 2>&1 | count 0
+// RUN: FileCheck %s --check-prefix=JSON < %t.stats
+// JSON: "stillpoint-polls.NumPolls": 1
+
 // RUN: %{compile} -Rpass-missed=stillpoint 2>&1 | FileCheck %s
 // RUN: %{compile} 2>&1 | count 0
 
