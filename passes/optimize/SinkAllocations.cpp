@@ -4,7 +4,9 @@
 
 #include "analysis/Places.h"
 #include "support/Allocation.h"
+#include "support/Calls.h"
 #include "support/Passes.h"
+#include "support/References.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/Statistic.h"
@@ -32,6 +34,7 @@ public:
     collectUses();
     if (!Target)
       return false;
+    precedeOwner();
     // A store must be on every path to the target, or come after it.
     do
       leaveInnerCycles();
@@ -92,6 +95,22 @@ private:
         Jump && Jump->comesBefore(Target))
       Target = Jump;
     return Target != Before;
+  }
+
+  /// If the object is first needed to fill a newer one, it goes before that
+  /// one. In its midst it would be a safepoint ahead of the other's stores, and
+  /// a chain of objects would be allocated whole before any was filled.
+  void precedeOwner() {
+    auto *Filling = dyn_cast<StoreInst>(Target);
+    if (!Filling)
+      return;
+    auto *Owner = dyn_cast<CallInst>(objectOf(Filling->getPointerOperand()));
+    if (!Owner || !Allocation::match(Owner) ||
+        Owner->getParent() != Filling->getParent() || !precedes(&Object, Owner))
+      return;
+    if (std::none_of(std::next(Owner->getIterator()), Filling->getIterator(),
+                     isSafepoint))
+      needAt(Owner);
   }
 
   /// One object must not become one for each trip round a loop.

@@ -32,3 +32,17 @@ loop:
   call void @use(ptr addrspace(1) %object)
   br label %loop
 }
+
+; Each link is filled before the next is allocated, so no store needs a barrier.
+; CHECK-LABEL: @not_into_the_midst_of_its_owner(
+; CHECK-NEXT: %inner = call
+; CHECK-NEXT: store ptr addrspace(1) %rest, ptr addrspace(1) %inner
+; CHECK-NEXT: %outer = call
+; CHECK-NEXT: store ptr addrspace(1) %inner, ptr addrspace(1) %outer
+define ptr addrspace(1) @not_into_the_midst_of_its_owner(ptr addrspace(1) %rest) gc "stillpoint" {
+  %inner = call ptr addrspace(1) @still_alloc(i64 1, i64 0)
+  store ptr addrspace(1) %rest, ptr addrspace(1) %inner
+  %outer = call ptr addrspace(1) @still_alloc(i64 1, i64 0)
+  store ptr addrspace(1) %inner, ptr addrspace(1) %outer
+  ret ptr addrspace(1) %outer
+}
