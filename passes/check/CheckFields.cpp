@@ -1,6 +1,8 @@
 // Refuses a reference that is stored where the very allocation in its function
-// says that there is none. `stillc --check` finds the rest as the program runs.
+// says that there is none, or that becomes a floating-point number. `stillc
+// --check` finds the rest as the program runs.
 
+#include "analysis/AddressFlow.h"
 #include "analysis/Places.h"
 #include "support/Allocation.h"
 #include "support/Passes.h"
@@ -25,15 +27,30 @@ static void checkField(Instruction &Write, Value &Written, Place Target) {
                       "it among the object's references");
 }
 
+/// No barrier looks at floating-point stores.
+static void checkFloats(Function &F) {
+  const AddressFlow Flow(F);
+  for (Instruction *Word : Flow.values())
+    for (User *U : Word->users())
+      if (isa<BitCastInst>(U) && U->getType()->isFPOrFPVectorTy() &&
+          Word->getOpcode() == Instruction::Or)
+        refuse(*cast<Instruction>(U),
+               "the address taken by " + describe(*Flow.of(Word).Origin) +
+                   " is boxed in a floating-point number, where no collection "
+                   "looks; keep such values as references or integers");
+}
+
 bool CheckFieldsPass::transform(Module &M, ModuleAnalysisManager &) {
   PlaceFinder Places(M.getDataLayout());
-  for (Function *F : freshFunctions(M))
+  for (Function *F : freshFunctions(M)) {
+    checkFloats(*F);
     for (Instruction &I : instructions(*F))
       if (Value *Written = writtenValue(I);
           Written && !isa<Constant>(Written) &&
           holdsReferences(Written->getType()) &&
           !I.hasMetadata(metadata::Union))
         checkField(I, *Written, Places.find(accessedAddress(I)));
+  }
   return false;
 }
 

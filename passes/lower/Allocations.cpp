@@ -111,7 +111,7 @@ private:
         IndexOf.clear();
       return;
     }
-    setMark(Store, metadata::Initializing);
+    setMark(Store, metadata::Unguarded);
     Groups.back()[Entry->second].Stores.push_back(&Store);
     BitVector &Written = Groups.back()[Entry->second].Written;
     TypeSize Bytes = DL.getTypeStoreSize(Stored->getType());
@@ -122,7 +122,7 @@ private:
 
   void visitOther(Instruction &I) {
     if (isHiddenWrite(&I) && IndexOf.contains(objectOf(I.getOperand(0))))
-      setMark(I, metadata::Initializing);
+      setMark(I, metadata::Unguarded);
     bool IsInert = (isa<IntrinsicInst>(I) || isHeaderQuery(I)) &&
                    !I.mayReadOrWriteMemory();
     IsUnseen &= IsInert;
@@ -142,11 +142,13 @@ public:
   AllocationBuilder(CallBase &Call, SmallVectorImpl<Bump> &Bumps)
       : RuntimeBuilder(&Call), Original(Call), Bumps(Bumps) {}
 
-  void allocate(const Neighbours &Group) {
+  void allocate(const Neighbours &Group, bool IsOutOfLine) {
     uint64_t Total = 0;
     for (const SmallObject &Object : Group)
       Total += HeaderBytes + Object.Bytes;
-    Value *End = bump(getInt64(Total));
+    Value *End = IsOutOfLine && isa<CallInst>(Original)
+                     ? CreateCall(bumpFunction(), getInt64(Total))
+                     : bump(getInt64(Total));
     // Code generation takes cubic time to reorder and merge a long run of
     // stores, unless they are volatile.
     constexpr uint64_t LongRunBytes = 256;
@@ -266,6 +268,26 @@ private:
     End->addIncoming(Refilled, Slow);
     Bumps.push_back({Cursor, storeThread(ThreadField::Cursor, End)});
     return End;
+  }
+
+  /// A managed function that does bump().
+  Function *bumpFunction() {
+    constexpr StringLiteral Name = "still.bump";
+    if (Function *Known = module().getFunction(Name))
+      return Known;
+    const InsertPointGuard Guard(*this);
+    Function *F = createFunction(
+        module(), FunctionType::get(getInt64Ty(), getInt64Ty(), false), Name);
+    F->setGC(StrategyName.str());
+    F->addFnAttr(attribute::Glue);
+    F->addFnAttr(attribute::Prepared);
+    ReturnInst *Return = ReturnInst::Create(Context, F->getArg(0),
+                                            BasicBlock::Create(Context, "", F));
+    SetInsertPoint(Return);
+    SetCurrentDebugLocation({});
+    Return->setOperand(0, bump(F->getArg(0)));
+    Bumps.pop_back();
+    return F;
   }
 
   /// The handler for running out of memory may raise.
@@ -439,14 +461,18 @@ bool InlineAllocationsPass::transform(Function &F,
   hoistStaticAllocas(F);
   isolateInvokeResults(F);
   SmallVector<Neighbours> Groups;
+  BitVector IsOutOfLine;
   for (BasicBlock &Block : F) {
     NeighbourScan Scan(Groups);
     for (Instruction &I : Block)
       Scan.visit(I);
+    IsOutOfLine.resize(Groups.size(),
+                       Groups.size() - IsOutOfLine.size() > MaxInlinedInBlock);
   }
   SmallVector<Bump> Bumps;
-  for (const Neighbours &Group : Groups)
-    AllocationBuilder(*Group.front().Request.Call, Bumps).allocate(Group);
+  for (auto [Index, Group] : enumerate(Groups))
+    AllocationBuilder(*Group.front().Request.Call, Bumps)
+        .allocate(Group, IsOutOfLine[Index]);
 
   uint64_t Tag = Settings::of(*F.getParent()).Encoding.leastTag();
   for (CallBase *Call : callsIn(F)) {

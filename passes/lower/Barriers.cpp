@@ -39,6 +39,8 @@ struct Write {
   Value *Written;
   /// If given, false in the lanes that are left alone.
   Value *Mask = nullptr;
+  /// Its block has so many writes that none is to split it.
+  bool IsCrowded = false;
 };
 
 class BarrierInserter {
@@ -51,7 +53,7 @@ public:
     SmallVector<Write> Writes;
     SmallVector<CallInst *> Copies;
     for (Instruction &I : instructions(F))
-      if (I.hasMetadata(metadata::Initializing))
+      if (I.hasMetadata(metadata::Unguarded))
         continue;
       else if (std::optional<Write> Found = writeOf(I))
         Writes.push_back(*Found);
@@ -59,6 +61,11 @@ public:
         Copies.push_back(cast<CallInst>(&I));
     // Decide before any block is split, since that hides what precedes a store.
     erase_if(Writes, [&](const Write &W) { return !mayWriteAddress(W); });
+    DenseMap<BasicBlock *, size_t> WritesInBlock;
+    for (const Write &W : Writes)
+      ++WritesInBlock[W.At->getParent()];
+    for (Write &W : Writes)
+      W.IsCrowded = WritesInBlock[W.At->getParent()] > 2 * MaxInlinedInBlock;
     for (const Write &W : Writes)
       guard(W);
     for (CallInst *Copy : Copies)
@@ -238,7 +245,9 @@ private:
 
   void logReferences(const Write &W) const {
     forEachPart(W, [&](HeapBuilder &B, Value *Slot, Value *Part) {
-      if (isReference(Part))
+      if (isReference(Part) && W.IsCrowded && !Chosen.IsFullyTyped)
+        B.noteSlot(Slot);
+      else if (isReference(Part))
         B.logReference(Slot, Part, /*MayBeForeign=*/!Chosen.IsFullyTyped);
     });
   }

@@ -33,8 +33,9 @@ namespace metadata {
 // Written by front ends.
 inline constexpr llvm::StringLiteral Layout = "stillpoint.layout";
 inline constexpr llvm::StringLiteral Union = "stillpoint.union";
-/// On a write to an object that no safepoint has seen.
-inline constexpr llvm::StringLiteral Initializing = "stillpoint.initializing";
+/// On a write that needs no barrier: to an object that no safepoint has seen,
+/// or to the thread's own state.
+inline constexpr llvm::StringLiteral Unguarded = "stillpoint.unguarded";
 /// On a cast of a reference whose object needs no more looking after.
 inline constexpr llvm::StringLiteral Exposed = "stillpoint.exposed";
 /// On a write of an integer that comes from a reference.

@@ -25,6 +25,10 @@ enum class ThreadField : uint8_t {
   ShadowFrames = offsetof(StillThread, shadow_frames)
 };
 
+/// Past this many allocations or barriers in one block, each is a call. Such
+/// code seldom runs often, and LLVM is slow over a long chain of branches.
+inline constexpr size_t MaxInlinedInBlock = 16;
+
 class RuntimeBuilder : public llvm::IRBuilder<> {
 public:
   using IRBuilder::IRBuilder;

@@ -10,8 +10,8 @@ declare void @collect() gc "stillpoint"
 ; CHECK-NOT: @still_refill_stub
 ; CHECK: call void @llvm.memset{{.*}}, i8 0, i64 8,
 ; CHECK-NOT: @llvm.memset
-; CHECK: store ptr addrspace(1) %p, ptr addrspace(1) %a, align 8, !stillpoint.initializing
-; CHECK: store ptr addrspace(1) %a, ptr addrspace(1) %b, align 8, !stillpoint.initializing
+; CHECK: store ptr addrspace(1) %p, ptr addrspace(1) %a, align 8, !stillpoint.unguarded
+; CHECK: store ptr addrspace(1) %a, ptr addrspace(1) %b, align 8, !stillpoint.unguarded
 ; CHECK: call void @collect()
 ; CHECK-NEXT: store ptr addrspace(1) %b, ptr addrspace(1) %a, align 8{{$}}
 define void @neighbours(ptr addrspace(1) %p) gc "stillpoint" {
