@@ -155,6 +155,8 @@ public:
         visitWord(I);
       else if (auto *Call = dyn_cast<CallBase>(&I))
         visitCall(*Call);
+      else if (isa<LoadInst>(I) && isAmbiguous(objectOf(I.getOperand(0))))
+        visitWord(I);
       else
         Found.MayCopyUntyped |= isUntypedCopy(I);
     return std::move(Found);
@@ -203,9 +205,9 @@ private:
     if (U->getType()->isIntOrIntVectorTy() && !demandsAddress(U))
       return Effect::None;
     if (accessedType(I) && &accessedAddress(I) == &U) {
-      Found.MayCopyUntyped |=
-          !isa<StoreInst>(I) &&
-          mayCarryUntypedWord(accessedType(I), F.getDataLayout());
+      if (!isa<StoreInst>(I) &&
+          mayCarryUntypedWord(accessedType(I), F.getDataLayout()))
+        visitWord(I);
       return Effect::None;
     }
     if (auto *Call = dyn_cast<CallBase>(&I))
@@ -297,6 +299,8 @@ private:
   /// frames and cards find it. It is exposed where it is used as a number.
   void visitWord(Instruction &Word) {
     Found.MayCopyUntyped = true;
+    if (!Word.getType()->isIntegerTy(64) || !Copies.insert(&Word).second)
+      return;
     SmallVector<Instruction *> Pending = {&Word};
     while (!Pending.empty())
       for (Use &U : Pending.pop_back_val()->uses()) {
@@ -328,9 +332,21 @@ private:
     }
   }
 
-  bool isUntypedCopy(Instruction &I) const {
+  Contents cachedContentsOf(AllocaInst &Variable) {
+    auto [Entry, IsNew] = Variables.try_emplace(&Variable);
+    if (IsNew)
+      Entry->second = contentsOf(Variable);
+    return Entry->second;
+  }
+
+  bool isAmbiguous(Value *Object) {
+    auto *Variable = dyn_cast<AllocaInst>(Object);
+    return Variable && cachedContentsOf(*Variable) == Contents::Ambiguous;
+  }
+
+  bool isUntypedCopy(Instruction &I) {
     if (auto *Variable = dyn_cast<AllocaInst>(&I)) {
-      const Contents Held = contentsOf(*Variable);
+      const Contents Held = cachedContentsOf(*Variable);
       return Held == Contents::Ambiguous ||
              (Held == Contents::AsDeclared &&
               mayBeReadUntyped(I, Variable->getAllocatedType(),
@@ -350,6 +366,7 @@ private:
   Exposures Found;
   std::optional<DomConditionCache> Conditions;
   SmallPtrSet<Instruction *, 8> Copies;
+  DenseMap<AllocaInst *, Contents> Variables;
 };
 
 } // namespace

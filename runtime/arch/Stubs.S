@@ -7,6 +7,9 @@
   upcall SYMBOL(still_on_refill)
   upcall SYMBOL(still_on_poll)
   upcall SYMBOL(still_on_log)
+  upcall SYMBOL(still_on_log_word)
+  upcall SYMBOL(still_on_card)
+  upcall SYMBOL(still_on_expose)
   upcall SYMBOL(still_trampoline_personality)
 
 // Opens the unwind table of the trampolines. Each follows the distance to its
