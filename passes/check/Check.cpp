@@ -71,6 +71,15 @@ static void checkInstruction(Instruction &I) {
   if (auto *Variable = dyn_cast<AllocaInst>(&I))
     if (hasMisalignedReference(Variable->getAllocatedType(), F.getDataLayout()))
       refuse(I, describe(I) + Misaligned);
+  if (auto *Store = dyn_cast<StoreInst>(&I);
+      Store && holdsReferences(Store->getValueOperand()->getType()))
+    if (auto *Variable =
+            dyn_cast<AllocaInst>(objectOf(Store->getPointerOperand()));
+        Variable && Variable->getAllocatedType()->isScalableTy())
+      refuse(I,
+             "a reference is stored in the scalable variable " +
+                 describe(*Variable) +
+                 ", which has no fixed place in a frame; give it a fixed size");
   if (isa<ResumeInst>(I) && usesFastExceptions(F))
     refuse(I, "still_personality has no resume; call still_raise with what "
               "still_caught returned");

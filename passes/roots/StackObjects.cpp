@@ -202,6 +202,7 @@ private:
   void unlinkBelow(Instruction &Restore) {
     IRBuilder<> B(&Restore);
     Value *First = B.CreateLoad(B.getPtrTy(), Chain);
+    Value *Top = B.CreatePointerCast(Restore.getOperand(0), B.getPtrTy());
     BasicBlock *Before = Restore.getParent();
     BasicBlock *Done = Before->splitBasicBlock(&Restore, "unlinked");
     auto *Test = BasicBlock::Create(F.getContext(), "unlink", &F, Done);
@@ -210,9 +211,9 @@ private:
     B.SetInsertPoint(Test);
     PHINode *Node = B.CreatePHI(B.getPtrTy(), 2);
     B.CreateStore(Node, Chain);
-    B.CreateCondBr(B.CreateAnd(B.CreateIsNotNull(Node),
-                               B.CreateICmpULT(Node, Restore.getOperand(0))),
-                   Step, Done);
+    B.CreateCondBr(
+        B.CreateAnd(B.CreateIsNotNull(Node), B.CreateICmpULT(Node, Top)), Step,
+        Done);
     B.SetInsertPoint(Step);
     Node->addIncoming(First, Before);
     Node->addIncoming(B.CreateLoad(B.getPtrTy(), Node), Step);
