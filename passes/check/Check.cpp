@@ -163,6 +163,7 @@ static void checkManaged(Function &F, const QuietFunctions &Quiet,
   if (F.hasFnAttribute(Attribute::SanitizeAddress) ||
       F.hasFnAttribute(Attribute::SanitizeHWAddress) ||
       F.hasFnAttribute(Attribute::SanitizeMemory) ||
+      F.hasFnAttribute(Attribute::SanitizeMemTag) ||
       F.hasFnAttribute(Attribute::SafeStack) ||
       F.hasFnAttribute(Attribute::ShadowCallStack) ||
       F.hasFnAttribute("split-stack"))
