@@ -13,9 +13,10 @@ using namespace stillpoint::gc;
 
 namespace {
 
-/// A pause reads a card through the system, for about the cost of so many
-/// slots.
-constexpr size_t CardWeight = 16;
+/// A card costs a pause several times what this many slots do. But a weight
+/// that high would have a table of a few MiB read again after every few
+/// thousand stores.
+constexpr size_t CardWeight = 4;
 
 /// Takes part of one card, the rest of which is still in use.
 void eraseAddresses(Word Begin, Word End) {

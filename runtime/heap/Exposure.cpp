@@ -49,12 +49,13 @@ bool isExposed(Object Obj, size_t Words) {
           H.Exposed.find(true, bitOf(Obj) + 1, End) != End);
 }
 
-bool hasExposures(BlockIndex Index) {
+size_t countExposures(BlockIndex Index) {
+  size_t Count = 0;
   if (mayBeExposed(theHeap().start(Index)))
     for (size_t I = 0; I < CellsPerBlock; ++I)
-      if (exposedWords(Index, I) != 0)
-        return true;
-  return false;
+      if (const uint64_t Words = exposedWords(Index, I))
+        Count += std::popcount(Words);
+  return Count;
 }
 
 void forEachExposed(BlockIndex Index, FunctionRef<void(Object)> Visit) {

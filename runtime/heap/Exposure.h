@@ -29,7 +29,8 @@ inline bool mayBeExposed(Place Inside) {
 // The world is stopped for the rest, each of which takes a block of small
 // objects. A mixed block's old objects are left out.
 
-bool hasExposures(BlockIndex Index);
+/// An object counts once for each of its words that has been exposed.
+size_t countExposures(BlockIndex Index);
 void forEachExposed(BlockIndex Index, FunctionRef<void(Object)> Visit);
 
 /// Clears the bits of all but the old objects that occupy the block.

@@ -9,22 +9,17 @@
 
 namespace stillpoint::gc {
 
-void forEachAddressInCards(
-    std::span<const Word> Cards,
-    FunctionRef<void(size_t Card, Word At, Word Bits)> Visit) {
+void readCards(std::span<const Word> Cards,
+               FunctionRef<void(size_t Position, const Word *Copy)> Visit) {
   constexpr size_t CardsPerRead = 128;
+  constexpr size_t CardWords = CardBytes / WordBytes;
   const size_t Batch = std::min(CardsPerRead, Cards.size());
-  const auto Copy =
-      std::make_unique_for_overwrite<Word[]>(Batch * CardBytes / WordBytes);
-  const Word Begin = addressOf(Copy.get());
+  const auto Copy = std::make_unique_for_overwrite<Word[]>(Batch * CardWords);
   for (size_t First = 0; First < Cards.size(); First += Batch) {
     const size_t Count = std::min(Batch, Cards.size() - First);
     os::readIfMapped(Cards.subspan(First, Count), CardBytes, Copy.get());
-    forEachHeapAddress(
-        Begin, Begin + (Count * CardBytes), [&](Word At, Word Bits) {
-          const size_t Card = First + ((At - Begin) / CardBytes);
-          Visit(Card, Cards[Card] + ((At - Begin) % CardBytes), Bits);
-        });
+    for (size_t I = 0; I < Count; ++I)
+      Visit(First + I, &Copy[I * CardWords]);
   }
 }
 
@@ -32,9 +27,12 @@ void forEachForeignAddress(Places Range, FunctionRef<void(Word Bits)> Visit) {
   std::vector<Word> Cards;
   for (Word Card = cardOf(Range.Begin); Card < Range.End; Card += CardBytes)
     Cards.push_back(Card);
-  forEachAddressInCards(Cards, [&](size_t /*Card*/, Word At, Word Bits) {
-    if (Range.Begin <= At && At < Range.End)
-      Visit(Bits);
+  readCards(Cards, [&](size_t Position, const Word *Copy) {
+    const Word Card = Cards[Position];
+    forEachHeapAddress(
+        addressOf(Copy) + (std::max<Word>(Range.Begin, Card) - Card),
+        addressOf(Copy) + std::min<Word>(Range.End - Card, CardBytes),
+        [&](Word /*At*/, Word Bits) { Visit(Bits); });
   });
 }
 

@@ -9,13 +9,13 @@
 
 namespace stillpoint::gc {
 
-/// Calls \p Visit with the position in \p Cards, the address and the contents
-/// of each word of those cards that may be a heap address.
-void forEachAddressInCards(
-    std::span<const Word> Cards,
-    FunctionRef<void(size_t Card, Word At, Word Bits)> Visit);
+/// Calls \p Visit with each position in \p Cards, and a copy of that card's
+/// words.
+void readCards(std::span<const Word> Cards,
+               FunctionRef<void(size_t Position, const Word *Copy)> Visit);
 
-/// Calls \p Visit with the contents of each such word in a range.
+/// Calls \p Visit with the contents of each word in a range that may be a heap
+/// address.
 void forEachForeignAddress(Places Range, FunctionRef<void(Word Bits)> Visit);
 
 } // namespace stillpoint::gc

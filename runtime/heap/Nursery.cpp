@@ -54,12 +54,20 @@ void Nursery::seal() {
   }
 
   HasRetained = false;
-  HasExposures = anyExposed() &&
-                 (std::ranges::any_of(usedBlocks(), gc::hasExposures) ||
-                  std::ranges::any_of(usedMixedBlocks(), gc::hasExposures) ||
-                  std::ranges::any_of(Large, [&](BlockIndex Head) {
-                    return mayBeExposed(H.start(Head));
-                  }));
+  Exposures = 0;
+  if (!anyExposed())
+    return;
+  for (std::span List : {usedBlocks(), usedMixedBlocks()})
+    for (BlockIndex Index : List)
+      Exposures += countExposures(Index);
+  for (BlockIndex Head : Large)
+    Exposures += mayBeExposed(H.start(Head)) ? 1 : 0;
+}
+
+bool Nursery::isMostlyExposed() const {
+  // This is about one object in eight.
+  constexpr size_t BytesPerExposure = 256;
+  return Exposures > usedBytes() / BytesPerExposure && !Poison;
 }
 
 size_t Nursery::usedBytes() const {
@@ -185,7 +193,7 @@ size_t Nursery::finishTrace(size_t CopiedBytes) {
 
 void Nursery::promoteAll() {
   STILL_ASSERT_STOPPED();
-  STILL_ASSERT(Mixed.empty() && !HasExposures,
+  STILL_ASSERT(Mixed.empty() && !hasExposures(),
                "only a trace deals with holes and exposed objects");
   Heap &H = theHeap();
   H.HolesAreSealed = false;

@@ -48,7 +48,9 @@ public:
   }
   bool hasMixedBlocks() const { return !Mixed.empty(); }
   /// Whether any young object is exposed, as of seal().
-  bool hasExposures() const { return HasExposures; }
+  bool hasExposures() const { return Exposures != 0; }
+  /// Whether so many are that it costs less to move nothing than to find them.
+  bool isMostlyExposed() const;
   void forEachExposed(FunctionRef<void(Object)> Visit) const;
 
   /// Keeps a small object where it is, and its block for the old space. The
@@ -108,7 +110,7 @@ private:
   /// Borrowed for this round. Fixed while threads run.
   std::vector<BlockIndex> Mixed;
   std::deque<BlockIndex> Resting;
-  bool HasExposures = false;
+  size_t Exposures = 0;
   bool HasRetained = false;
   /// The holes that retained objects have left, less what copies have filled.
   size_t SurplusHoleBytes = 0;

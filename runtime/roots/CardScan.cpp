@@ -1,5 +1,6 @@
 #include "roots/CardScan.h"
 
+#include "barrier/Barrier.h"
 #include "base/CardTable.h"
 #include "heap/Bitmap.h"
 #include "heap/ForeignWords.h"
@@ -51,7 +52,8 @@ void CardScan::noteStack(os::StackBounds Bounds) {
                 [](Word /*Card*/, Note &Noted) { Noted.IsOnStack = true; });
 }
 
-void CardScan::finish(FunctionRef<void(Word Bits, bool Exposes)> Pin) {
+void CardScan::finish(bool IsMinor,
+                      FunctionRef<void(Word Bits, bool Exposes)> Pin) {
   CardTable &Cards = CardTable::get();
   std::ranges::sort(Loans);
   Word LentEnd = 0;
@@ -68,12 +70,20 @@ void CardScan::finish(FunctionRef<void(Word Bits, bool Exposes)> Pin) {
       Positions.push_back(I);
     }
   std::vector<bool> IsNeeded(Addresses.size());
-  forEachAddressInCards(ToRead, [&](size_t Read, Word At, Word Bits) {
+  readCards(ToRead, [&](size_t Read, const Word *Copy) {
     const Note &Noted = Notes[Positions[Read]];
-    if (Noted.CoveredWords & Bitmap::maskOf(At / WordBytes))
-      return;
-    IsNeeded[Positions[Read]] = true;
-    Pin(Bits, !Noted.IsOnStack);
+    bool HasReferent = false;
+    for (uint64_t Left = ~Noted.CoveredWords; Left != 0; Left &= Left - 1) {
+      const Word Bits = Copy[std::countr_zero(Left)];
+      if (theHeap().kindOfMasked(Value(Bits)) == BlockKind::Free)
+        continue;
+      HasReferent = true;
+      if (!IsMinor || concernsPause(Bits))
+        Pin(Bits, !Noted.IsOnStack);
+    }
+    IsNeeded[Positions[Read]] = HasReferent;
+    if (HasReferent)
+      makeFramesAmbiguous();
   });
   for (size_t I = 0; I < Addresses.size(); ++I)
     if (!IsNeeded[I] && !(Cards.stateAt(Addresses[I]) & CardTable::Dirty))

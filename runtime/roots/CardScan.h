@@ -32,9 +32,10 @@ public:
   /// writing, and has the next minor collection read them too.
   void noteLoan(Word Address) { Loans.push_back(Address); }
 
-  /// Calls \p Pin with each uncovered word that may be a heap address, and
-  /// unmarks the cards that have none.
-  void finish(FunctionRef<void(Word Bits, bool Exposes)> Pin);
+  /// Calls \p Pin with each uncovered word that points into a block in use, and
+  /// unmarks the cards that have none. With \p IsMinor it leaves out most words
+  /// that point to old objects.
+  void finish(bool IsMinor, FunctionRef<void(Word Bits, bool Exposes)> Pin);
 
 private:
   struct Note {

@@ -103,8 +103,10 @@ void StillRoots::pin(Word Ambiguous) {
 }
 
 void StillRoots::pinAndExpose(Word Ambiguous) {
-  exposeWord(Ambiguous);
-  pin(Ambiguous);
+  if (const Object Obj = findRelevant(Ambiguous)) {
+    expose(Obj.start());
+    Pinned.push_back(Obj);
+  }
 }
 
 void StillRoots::clear() {
@@ -195,7 +197,7 @@ void StillRoots::gather(StoppedWorld &World, Extent Wanted,
 
   const bool FramesWereAmbiguous = programHasAmbiguousFrames();
   gatherStacks(Cards);
-  Cards.finish([&](Word Bits, bool Exposes) {
+  Cards.finish(Reach == Extent::Changed, [&](Word Bits, bool Exposes) {
     if (!isSwitchedOff("cards"))
       Exposes ? pinAndExpose(Bits) : pin(Bits);
   });

@@ -150,7 +150,11 @@ size_t Copier::collectNursery(StoppedWorld &World, const RootSet &Roots,
                                               (isMarking() ? kind::Old : 0));
   CopyWorker &Leader = Workers.leader();
   Untracked.addOld(Logs);
-  if (anyExposed()) {
+  // With starts promised, a lookup during the trace needs Holding to come
+  // first.
+  Trace.IsInPlace =
+      TheNursery.isMostlyExposed() && !theHeap().Values.startsOnly();
+  if (anyExposed() && !Trace.IsInPlace) {
     TheNursery.forEachExposed([](Object Obj) { holdExposed(Obj); });
     for (Object Obj : Untracked.all())
       holdExposed(Obj);
@@ -194,6 +198,7 @@ size_t Copier::evacuate(StoppedWorld &World, const RootSet &Roots,
   for (BlockIndex Index : Group.Blocks)
     theHeap().setKind(Index, BlockKind::Evacuating);
   Trace.Concern = kind::Remembered;
+  Trace.IsInPlace = false;
   // An exposed object may be alive through words that no list of referrers has.
   std::vector<Object> Exposed;
   if (anyExposed()) {

@@ -124,8 +124,7 @@ template <bool StartsOnly, bool IsParallel>
           __builtin_prefetch(wordAt(Child - HeaderBytes), /*ForWriting=*/1);
           *Top++ = Copy.field(Index);
         } else if (has(Kind, Concern)) [[unlikely]] {
-          if (isRemembered(Kind) ||
-              !theHeap().Marks.test(bitOf(owningWord(Child & AddressMask))))
+          if (!isSettled(Value(Child), Kind))
             OutOfLine([&] { noteField(Copy.field(Index)); });
         }
       });
@@ -179,16 +178,21 @@ void CopyWorker::noteAmbiguous(Word Bits) {
   const Word *Inside = owningWord(Address);
   const BlockKind Kind = theHeap().kinds().at(Inside);
   if (isInNursery(Inside, Kind) || isMoving(Kind)) {
+    // Where starts are promised, objects are forwarded in unparsed blocks.
     // Holding has looked up each such word, unless native code has only just
-    // written it. It would now be too late to parse the block.
-    if (!isLarge(Kind) &&
+    // written it.
+    if (theHeap().Values.startsOnly() && !isLarge(Kind) &&
         theHeap().blockOf(Inside).Starts.load() != Block::Parse::Done)
       return;
     if (const Object Obj = findObject(Address))
       Unpinned.push_back(Obj);
-  } else if (isOld(Kind) && isMarking()) {
-    shade({Inside, MarkItem::Unchecked});
+    return;
   }
+  // Evacuation could not update the word.
+  if (Kind == BlockKind::Candidate)
+    expose(Address);
+  if (isOld(Kind) && isMarking())
+    shade({Inside, MarkItem::Unchecked});
 }
 
 /// Takes a slot that is this worker's alone, and for which the stack has room.
@@ -202,7 +206,9 @@ void CopyWorker::noteAmbiguous(Word Bits) {
 }
 
 [[gnu::noinline]] Object CopyWorker::moveSlowly(Object Obj, Header H) {
-  if (H.has(Header::Stays))
+  // A trace in place never has a hole to copy into, so the loop always comes
+  // here.
+  if (H.has(Header::Stays) || Trace.IsInPlace)
     return keep(Obj, H);
   const size_t Size = occupiedWords(Obj, H);
   const bool GainsHash = H.has(Header::Hashed) && !H.has(Header::HashStored);
@@ -256,7 +262,8 @@ void CopyWorker::scan(Object Obj, Header H) {
     Ephemerons.push_back(Obj);
   forEachAmbiguousWord(Obj, H, [&](Word Bits) { noteAmbiguous(Bits); });
   auto Note = [&](Slot Field) {
-    if (!has(theHeap().kindOfMasked(Field.load()), Trace.Concern))
+    const BlockKind Kind = theHeap().kindOfMasked(Field.load());
+    if (!has(Kind, Trace.Concern) || isSettled(Field.load(), Kind))
       return;
     Stack.makeRoom();
     noteField(Field);
@@ -290,8 +297,8 @@ void CopyWorker::visitFields(Object Obj, Places Within, bool OnlyYoung) {
     return !OnlyYoung ||
            isInNursery(owningWord(theHeap().Values.masked(Value(Bits))));
   };
-  auto Visit = [&](Slot Field) {
-    if (IsWanted(Field.loadShared().bits()))
+  auto Visit = [&](Slot Field) __attribute__((always_inline)) {
+    if (!OnlyYoung || IsWanted(Field.loadShared().bits()))
       visit(Field, SlotHome::Heap);
   };
   if (H.isEphemeron())
@@ -329,7 +336,7 @@ void CopyWorker::visitWords(SlotRange Range) {
   const Heap &H = theHeap();
   const Value Held = Logged.loadShared();
   const BlockKind Kind = H.kindOfMasked(Held);
-  if (!has(Kind, Trace.Concern))
+  if (!has(Kind, Trace.Concern) || isSettled(Held, Kind))
     return;
   if (mayHaveUnions(Logged) || mayBeExposed(Logged) || isInNursery(Logged))
     visitWords(SlotRange::counted(Logged, 1));

@@ -49,6 +49,8 @@ struct CopyTrace {
   /// Workers race for it.
   std::atomic<size_t> NextJob = 0;
   bool IsParallel = false;
+  /// Every survivor stays where it is.
+  bool IsInPlace = false;
   /// The properties of the blocks that a slot must refer into to be of concern.
   /// While a cycle is marking, that includes all the old ones.
   kind::Property Concern = kind::Remembered;
@@ -71,7 +73,7 @@ public:
   [[gnu::always_inline]] void visit(Slot Shared, SlotHome Home) {
     const Value Held = Shared.loadShared();
     const BlockKind Kind = theHeap().kindOfMasked(Held);
-    if (has(Kind, Trace.Concern))
+    if (has(Kind, Trace.Concern) && !isSettled(Held, Kind))
       visitSlowly(Shared, Held, Kind, Home);
   }
 
@@ -106,6 +108,14 @@ public:
   std::vector<MarkItem> Shaded;
 
 private:
+  /// Whether a reference into a block of concern is only to an object that the
+  /// marker has already.
+  static bool isSettled(Value Held, BlockKind Kind) {
+    const Heap &H = theHeap();
+    return !isRemembered(Kind) &&
+           H.Marks.test(bitOf(owningWord(H.Values.masked(Held))));
+  }
+
   void follow();
   template <bool StartsOnly, bool IsParallel> void followSome();
   void visitSlowly(Slot Shared, Value Held, BlockKind Kind, SlotHome Home);

@@ -158,6 +158,11 @@ private:
     if (N.Shape == Unions)
       std::ranges::fill(N.Edges, Edge{0, 0, 0});
     N.Address = IsFixed || N.Shape >= Ambiguous ? Start : 0;
+    if (Run.ExposesAll && below(8) != 0) {
+      // Several addresses each make up for the model's large objects.
+      for (size_t I = 0; I <= Slots; I += 8)
+        N.Address = compiled::expose(Start + (8 * I)) - (8 * I);
+    }
     idOf(Start, N) = ++LastId;
     Nodes[LastId] = std::move(N);
 

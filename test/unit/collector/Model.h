@@ -21,6 +21,8 @@ struct ModelRun {
   bool SkipsBarrier = false;
   /// Also exposes objects, and keeps them in malloc memory and ambiguous words.
   bool UsesEdge = false;
+  /// Exposes nearly every object when it is made, as C++ does.
+  bool ExposesAll = false;
 };
 
 /// Threads that run this at once also pass objects to each other. Ends the

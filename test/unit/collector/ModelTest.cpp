@@ -74,6 +74,16 @@ TEST(Model, EdgeWithConcurrentMarking) {
   EXPECT_GT(currentStats().major_collections, 0U);
 }
 
+TEST(Model, EdgeWithEverythingExposed) {
+  useOptions("nursery=64K:pause=50:workers=2");
+  declareEncoding(Values::Interior);
+  runModel({.Steps = UnderThreadSanitizer ? 20000U : 100000U,
+            .Roots = 1024,
+            .UsesEdge = true,
+            .ExposesAll = true});
+  EXPECT_GT(currentStats().major_collections, 0U);
+}
+
 TEST(Model, EdgeWithLowTags) {
   playOnThreads("workers=4", Values::LowTags, 4, 30000, 2048, WithEdge);
 }
