@@ -39,6 +39,8 @@ public:
   unsigned StoresLeftOut = 0;
 
   const os::ThreadStorage Storage = os::threadStorage();
+  /// The thread has run since a minor collection last read that storage.
+  bool StorageMayHaveChanged = false;
 
   StillHandle *FreeHandles = nullptr;
   size_t FreeHandleCount = 0;

@@ -99,6 +99,7 @@ void Collector::listLog(WriteLog &Log) {
 void Collector::stop(Thread &Stopped) {
   Allocator::closeBuffer(Stopped);
   listLog(Stopped.mutator()->Log);
+  Stopped.mutator()->StorageMayHaveChanged = true;
 }
 
 void Collector::detach(Thread &Leaving) {

@@ -153,12 +153,13 @@ void StillRoots::gatherStaticData(StoppedWorld &World) {
                        [&](Word /*At*/, Word Bits) { PinIfExposed(Bits); });
   });
   // An idle thread's storage holds only what earlier pauses have seen it given.
-  for (Thread *Owner :
-       Reach == Extent::All ? World.threads() : World.activeThreads())
-    os::forEachThreadRange(Owner->mutator()->Storage,
-                           [&](Word Begin, Word End) {
-                             forEachForeignAddress({Begin, End}, PinIfExposed);
-                           });
+  for (Thread *Owner : World.threads())
+    if (Mutator &State = *Owner->mutator();
+        Reach == Extent::All ||
+        std::exchange(State.StorageMayHaveChanged, false))
+      os::forEachThreadRange(State.Storage, [&](Word Begin, Word End) {
+        forEachForeignAddress({Begin, End}, PinIfExposed);
+      });
 }
 
 void StillRoots::gather(StoppedWorld &World, Extent Wanted,
