@@ -140,6 +140,24 @@ bool mayBeWrittenByCallee(const CallBase &Call, unsigned Argument) {
          !Call.hasFnAttr(attribute::RawData) && libFuncOf(&Call) == NotLibFunc;
 }
 
+/// False if \p Piece is only compared, copied, or used as an index.
+static bool isComputedWith(const Instruction &Piece) {
+  return any_of(Piece.users(), [](const User *U) {
+    return isa<ZExtInst, SExtInst>(U) ? isComputedWith(*cast<Instruction>(U))
+                                      : isa<BinaryOperator, IntrinsicInst>(U);
+  });
+}
+
+/// Whether \p Word goes into more than a sum, a comparison or a copy.
+static bool isScrambled(const Instruction &Word) {
+  return any_of(Word.users(), [](const User *U) {
+    const auto *Operation = dyn_cast<BinaryOperator>(U);
+    return Operation ? !is_contained({Instruction::Add, Instruction::Sub},
+                                     Operation->getOpcode())
+                     : isa<TruncInst>(U);
+  });
+}
+
 namespace {
 
 class ExposureFinder {
@@ -155,8 +173,8 @@ public:
         visitWord(I);
       else if (auto *Call = dyn_cast<CallBase>(&I))
         visitCall(*Call);
-      else if (isa<LoadInst>(I) && isAmbiguous(objectOf(I.getOperand(0))))
-        visitWord(I);
+      else if (auto *Load = dyn_cast<LoadInst>(&I))
+        visitLoad(*Load);
       else
         Found.MayCopyUntyped |= isUntypedCopy(I);
     return std::move(Found);
@@ -215,6 +233,10 @@ private:
     // The object does not move between the two casts; see lower/Addresses.cpp.
     if (isa<CastInst>(I) && isReference(I.getType()->getScalarType()))
       return Effect::None;
+    // The encoding's author has tested that this word is a double.
+    if (Chosen.Encoding.Kind == STILL_ENCODING_NAN_BOX && isa<BitCastInst>(I) &&
+        I.getType()->isFPOrFPVectorTy())
+      return Effect::None;
     if (isa<ICmpInst, SwitchInst>(I) || I.getOpcode() == Instruction::Sub)
       return effectOfRelation(U, Object);
     const APInt *Mask = nullptr;
@@ -225,7 +247,7 @@ private:
                  ? Effect::Derives
                  : Effect::Escapes;
     return isa<GetElementPtrInst, PHINode, SelectInst, FreezeInst, PtrToIntInst,
-               IntToPtrInst>(I) ||
+               IntToPtrInst, InsertElementInst>(I) ||
                    I.getOpcode() == Instruction::Add
                ? Effect::Derives
                : Effect::Escapes;
@@ -251,7 +273,7 @@ private:
   Effect effectOfCall(CallBase &Call, Use &U) {
     if (Call.getIntrinsicID() == Intrinsic::ptrmask)
       return Effect::Derives;
-    if (isSettlement(&Call) || Call.isDroppable())
+    if (isSettlement(&Call) || isReferenceOfWord(&Call) || Call.isDroppable())
       return Effect::None;
     if (!Call.isArgOperand(&U) || !U->getType()->isPointerTy())
       return Effect::Escapes;
@@ -317,8 +339,41 @@ private:
       }
   }
 
+  /// C lets generic code read any key as characters, or copy it to numbers, and
+  /// hash those. Only the value shows whether the key was a reference.
+  void visitLoad(LoadInst &Load) {
+    Value *Object = objectOf(Load.getPointerOperand());
+    if (isAmbiguous(Object))
+      visitWord(Load);
+    const MDNode *Tag = Load.getMetadata(LLVMContext::MD_tbaa);
+    const auto *Global = dyn_cast<GlobalVariable>(Object);
+    if (!F.hasFnAttribute(attribute::FromC) ||
+        !Load.getType()->isIntOrIntVectorTy() ||
+        (Tag && isAliasTagOfNumber(*Tag)) || (Global && Global->isConstant()) ||
+        Load.getPointerAddressSpace() > ReferenceAddressSpace)
+      return;
+    // Unoptimised code puts what it has read in a variable before it computes.
+    const bool IsUnseen = F.hasOptNone() && !isa<AllocaInst>(Object);
+    if (isPieceOfWord(Load.getType())) {
+      if (auto *Variable = dyn_cast<AllocaInst>(Object);
+          Variable && !Variable->getAllocatedType()->isAggregateType() &&
+          cachedContentsOf(*Variable) == Contents::RawData)
+        return;
+      if (IsUnseen || isComputedWith(Load))
+        Found.Needed.push_back(
+            {Exposure::OfPiece, &Load.getOperandUse(0), &Load});
+    } else if (Load.getType()->isIntegerTy(64) &&
+               !isReference(Load.getPointerOperand()) && isScrambled(Load)) {
+      for (Use &U : Load.uses())
+        if (isa<BinaryOperator, TruncInst>(U.getUser()) && demandsAddress(U))
+          Found.Needed.push_back(
+              {Exposure::OfOperand, &U, cast<Instruction>(U.getUser())});
+    }
+  }
+
   /// Native code that is called through a thunk is lent its arguments there.
   void visitCall(CallBase &Call) {
+    Found.MayCopyUntyped |= isReferenceOfWord(&Call);
     for (Use &U : Call.args()) {
       if (!holdsReferences(U->getType()) || isa<Constant>(U))
         continue;

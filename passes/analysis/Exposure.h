@@ -17,11 +17,14 @@ struct Exposure {
     /// The used value is a cast of a reference.
     OfCast,
     /// The used value is a reference, or a word that may be one.
-    OfOperand
+    OfOperand,
+    /// The used value is the address of a load, which may read a piece of a
+    /// reference.
+    OfPiece
   };
 
   Kind What;
-  /// The exposure must come before this use.
+  /// The exposure must come before this use, or for a piece just after it.
   llvm::Use *Site;
   /// The instruction that lets the address out, for a remark.
   llvm::Instruction *Cause;

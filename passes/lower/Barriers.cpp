@@ -165,10 +165,13 @@ private:
 
   /// Whether collections read the place of \p W, if need be by listing it now.
   bool isInRoot(const Write &W) const {
-    const Place Target = W.Address->getType()->isPointerTy()
-                             ? Place::of(W.Address, DL)
-                             : Place{};
-    auto *Global = dyn_cast_or_null<GlobalVariable>(Target.Object);
+    if (!W.Address->getType()->isPointerTy())
+      return false;
+    Place Target = Place::of(W.Address, DL);
+    // An interpreter's stack pointer goes round a loop.
+    if (!isa<GlobalVariable>(Target.Object))
+      Target = {soleObjectOf(W.Address), std::nullopt};
+    auto *Global = dyn_cast<GlobalVariable>(Target.Object);
     if (!Global)
       return false;
     Type *Whole = Global->getValueType();
@@ -179,8 +182,9 @@ private:
         !Global->isDeclaration())
       return true;
     if (!Target.Offset || *Target.Offset < 0)
-      return holdsReferences(W.Written->getType()) && holdsReferences(Whole) &&
-             !containsUnion(Whole, DL) && !hasUntypedRoom(Whole, DL);
+      return (holdsReferences(W.Written->getType()) && holdsReferences(Whole) &&
+              !containsUnion(Whole, DL) && !hasUntypedRoom(Whole, DL)) ||
+             listArrayOfUnions(*Global);
     const uint64_t Begin = alignDown(*Target.Offset, WordBytes);
     const uint64_t End =
         *Target.Offset + DL.getTypeStoreSize(W.Written->getType());
@@ -195,7 +199,23 @@ private:
     if (!canListAmbiguousWords(*Global, alignTo(End, WordBytes)))
       return false;
     for (uint64_t At : Others)
-      listAmbiguousWord(*Global, At);
+      listAmbiguousWords(*Global, At);
+    return true;
+  }
+
+  /// Such an array is an interpreter's stack or variables. Reading it in each
+  /// collection costs less than a test of each word that is copied there.
+  bool listArrayOfUnions(GlobalVariable &Global) const {
+    constexpr uint64_t MaxBytes = 256 << 10;
+    Type *Whole = Global.getValueType();
+    if (!Whole->isSized() || !containsUnion(Whole, DL))
+      return false;
+    const uint64_t Bytes = DL.getTypeAllocSize(Whole);
+    if (Bytes == 0 || Bytes > MaxBytes ||
+        !canListAmbiguousWords(Global, Bytes) ||
+        !certainReferences(Whole, DL).empty())
+      return false;
+    listAmbiguousWords(Global, 0, Bytes / WordBytes);
     return true;
   }
 
@@ -254,39 +274,13 @@ private:
 
   void noteWords(const Write &W) const {
     forEachPart(W, [&](HeapBuilder &B, Value *Address, Value *Part) {
-      Value *MayMatter = testPart(B, Part);
+      Value *MayMatter = B.mayHoldAddress(Part);
       if (!MayMatter)
         return;
-      if (MayMatter->getType()->isVectorTy())
-        MayMatter = B.CreateOrReduce(MayMatter);
       B.beginRarely(MayMatter, "address");
-      const uint64_t Bytes = DL.getTypeStoreSize(Part->getType());
-      for (uint64_t At = 0; At < Bytes; At += WordBytes)
+      for (uint64_t At : HeapBuilder::offsetsInEachWord(Part->getType(), DL))
         B.noteSlot(B.offset(Address, At));
-      // A vector of pieces need not start where a word does.
-      if (Part->getType()->isVectorTy() && isPieceOfWord(Part->getType()))
-        B.noteSlot(B.offset(Address, Bytes - 1));
     });
-  }
-
-  /// Whether \p Part, or each lane of it, may be or belong to a heap address.
-  /// Null if its type rules that out.
-  Value *testPart(HeapBuilder &B, Value *Part) const {
-    Type *T = Part->getType();
-    if (T->isPtrOrPtrVectorTy())
-      return isInMemory(Part) ? B.refersToHeap(Part) : nullptr;
-    const unsigned Bits = T->getScalarSizeInBits();
-    if (!T->isIntOrIntVectorTy() || !isPowerOf2_32(Bits) || Bits < 8)
-      return nullptr;
-    if (Bits > 64)
-      Part = B.CreateBitCast(
-          Part, FixedVectorType::get(B.getInt64Ty(),
-                                     DL.getTypeStoreSize(T) / WordBytes));
-    if (Bits >= 64)
-      return B.refersToHeap(Part);
-    if (const uint64_t Shift = HeapBuilder::TopByteOfAddress * 8 % Bits)
-      Part = B.CreateLShr(Part, Shift);
-    return B.mayBeTopOfAddress(B.CreateTrunc(Part, T->getWithNewBitWidth(8)));
   }
 
   void guardCopy(CallInst &Copy) {

@@ -32,6 +32,24 @@ static Value *exposedValue(const Exposure &Needed) {
   return isReference(V) ? V->stripInBoundsOffsets([](const Value *) {}) : V;
 }
 
+/// Exposes what the words around a piece point to, if it may be of an address.
+static void exposeAround(LoadInst &Piece) {
+  HeapBuilder B(Piece.getNextNode());
+  Value *MayMatter = B.mayHoldAddress(&Piece);
+  if (!MayMatter)
+    return;
+  B.beginRarely(MayMatter, "piece");
+  for (uint64_t At :
+       HeapBuilder::offsetsInEachWord(Piece.getType(), Piece.getDataLayout())) {
+    Value *Byte = B.offset(Piece.getPointerOperand(), At);
+    // The whole word is on the same page. Its other bytes may be anybody's.
+    Value *Word = B.CreateIntrinsic(Byte->getType(), Intrinsic::ptrmask,
+                                    {Byte, B.getInt64(-WordBytes)});
+    B.expose(B.CreateFreeze(B.CreateAlignedLoad(
+        B.getInt64Ty(), Word, Align(WordBytes), /*isVolatile=*/true)));
+  }
+}
+
 namespace {
 
 class Exposer {
@@ -42,7 +60,11 @@ public:
   /// The analyses are good until the first test splits a block.
   void run(ArrayRef<Exposure> Needed) {
     for (const Exposure &Each : Needed)
-      plan(Each);
+      if (Each.What != Exposure::OfPiece)
+        plan(Each);
+    for (const Exposure &Each : Needed)
+      if (Each.What == Exposure::OfPiece)
+        exposeAround(*cast<LoadInst>(Each.Cause));
     for (auto [V, Where] : Planned) {
       HeapBuilder B(Where);
       if (!holdsReferences(V->getType()))
@@ -133,6 +155,9 @@ static bool finishCall(CallBase &Call) {
     // Ambiguous frames look after it from here on.
     setMark(*Word, metadata::Exposed);
     Call.replaceAllUsesWith(Word);
+  } else if (isReferenceOfWord(&Call)) {
+    Call.replaceAllUsesWith(
+        B.CreateIntToPtr(Call.getArgOperand(0), Call.getType()));
   } else if (!isOrdering(&Call) && !isSettlement(&Call)) {
     return callsNativeLeaf(Call) ? noteWritesOfLeaf(Call) : exposeAtBirth(Call);
   }

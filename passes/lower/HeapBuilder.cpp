@@ -1,4 +1,5 @@
 #include "lower/HeapBuilder.h"
+#include "analysis/Places.h"
 #include "support/Calls.h"
 #include "support/Marks.h"
 #include "support/References.h"
@@ -9,6 +10,10 @@
 using namespace llvm;
 
 namespace stillpoint {
+
+/// Whatever reads or copies an address in pieces handles this byte of it, which
+/// is much the same throughout the heap.
+static constexpr uint64_t TopByteOfAddress = 5;
 
 Value *HeapBuilder::asWord(Value *V) {
   return CreateBitOrPointerCast(V, V->getType()->getWithNewType(getInt64Ty()));
@@ -53,6 +58,45 @@ Value *HeapBuilder::mayBeTopOfAddress(Value *Byte) {
   Value *Lowest = TopOf(Base);
   Value *Highest = TopOf(CreateAdd(Base, heap(offsetof(StillHeap, size))));
   return CreateICmpULE(CreateSub(Byte, Lowest), CreateSub(Highest, Lowest));
+}
+
+Value *HeapBuilder::lanesMayHoldAddress(Value *Part) {
+  Type *T = Part->getType();
+  if (T->isPtrOrPtrVectorTy())
+    return T->getPointerAddressSpace() <= ReferenceAddressSpace
+               ? refersToHeap(Part)
+               : nullptr;
+  const unsigned Bits = T->getScalarSizeInBits();
+  if (!T->isIntOrIntVectorTy() || T->isScalableTy() || !isPowerOf2_32(Bits) ||
+      Bits < 8)
+    return nullptr;
+  if (Bits > 64)
+    Part = CreateBitCast(
+        Part,
+        FixedVectorType::get(getInt64Ty(), T->getPrimitiveSizeInBits() / 64));
+  if (Bits >= 64)
+    return refersToHeap(Part);
+  if (const uint64_t Shift = TopByteOfAddress * 8 % Bits)
+    Part = CreateLShr(Part, Shift);
+  return mayBeTopOfAddress(CreateTrunc(Part, T->getWithNewBitWidth(8)));
+}
+
+Value *HeapBuilder::mayHoldAddress(Value *Part) {
+  Value *Lanes = lanesMayHoldAddress(Part);
+  return Lanes && Lanes->getType()->isVectorTy() ? CreateOrReduce(Lanes)
+                                                 : Lanes;
+}
+
+SmallVector<uint64_t> HeapBuilder::offsetsInEachWord(Type *T,
+                                                     const DataLayout &DL) {
+  const uint64_t Bytes = DL.getTypeStoreSize(T);
+  SmallVector<uint64_t> Offsets;
+  for (uint64_t At = 0; At < Bytes; At += WordBytes)
+    Offsets.push_back(At);
+  // A vector of pieces need not start where a word does.
+  if (T->isVectorTy() && isPieceOfWord(T))
+    Offsets.push_back(Bytes - 1);
+  return Offsets;
 }
 
 Value *HeapBuilder::loadRelaxed(uint64_t ArrayField, Value *Index) {

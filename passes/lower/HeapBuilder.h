@@ -15,11 +15,12 @@ public:
   llvm::Value *isInHeap(llvm::Value *Address);
   /// The same for a value that may carry the tag of the module's encoding.
   llvm::Value *refersToHeap(llvm::Value *Word) { return isInHeap(untag(Word)); }
-  /// Whether \p Byte, or each lane of it, may be byte TopByteOfAddress of a
-  /// heap
-  /// address. Whatever copies an address in pieces copies that byte.
-  llvm::Value *mayBeTopOfAddress(llvm::Value *Byte);
-  static constexpr uint64_t TopByteOfAddress = 5;
+  /// Whether \p Part, which is loaded or stored as one, may be or contain a
+  /// heap address or a telling piece of one. Null if its type rules that out.
+  llvm::Value *mayHoldAddress(llvm::Value *Part);
+  /// An offset in each word that an access of \p T may touch.
+  static llvm::SmallVector<uint64_t>
+  offsetsInEachWord(llvm::Type *T, const llvm::DataLayout &DL);
 
   void expose(llvm::Value *Word);
 
@@ -30,6 +31,8 @@ public:
   void noteSlot(llvm::Value *Slot);
 
 private:
+  llvm::Value *lanesMayHoldAddress(llvm::Value *Part);
+  llvm::Value *mayBeTopOfAddress(llvm::Value *Byte);
   llvm::Value *asWord(llvm::Value *V);
   llvm::Value *untag(llvm::Value *Word);
   llvm::Value *heap(uint64_t Field, llvm::Type *Like = nullptr);

@@ -160,14 +160,13 @@ static bool simplifyOrdering(CallBase &Order, const DominatorTree &Dominators,
 }
 
 /// A reference that has been through a union is the same reference.
-static bool foldWord(CallBase &Word) {
-  bool Changed = false;
-  for (User *U : Word.users())
-    if (isa<IntToPtrInst>(U) && isReference(U) && !U->use_empty()) {
-      U->replaceAllUsesWith(Word.getArgOperand(0));
-      Changed = true;
-    }
-  return Changed;
+static bool foldUnionRoundTrip(CallBase &Outer) {
+  Value *Inner = Outer.getArgOperand(0);
+  if (!isWordOfReference(Inner) && !isReferenceOfWord(Inner))
+    return false;
+  Outer.replaceAllUsesWith(cast<CallBase>(Inner)->getArgOperand(0));
+  Outer.eraseFromParent();
+  return true;
 }
 
 /// Removes what inlining has shown to be needless. No block changes.
@@ -178,8 +177,8 @@ static bool simplifyMarkers(Function &F, FunctionAnalysisManager &Analyses) {
       Changed |=
           simplifyOrdering(*Call, Analyses.getResult<DominatorTreeAnalysis>(F),
                            Analyses.getResult<LoopAnalysis>(F));
-    } else if (isWordOfReference(Call)) {
-      Changed |= foldWord(*Call);
+    } else if (isWordOfReference(Call) || isReferenceOfWord(Call)) {
+      Changed |= foldUnionRoundTrip(*Call);
     } else if (isSettlement(Call) && isInOwnFrame(Call->getArgOperand(0))) {
       Call->eraseFromParent();
       Changed = true;

@@ -153,7 +153,14 @@ bool AdoptPass::transform(Module &M, ModuleAnalysisManager &Analyses) {
     if (!isFresh(*F) && F->hasFnAttribute(Attribute::SanitizeThread))
       adoptSanitizerCalls(*F);
   for (Function *F : freshFunctions(M))
-    adoptBody(*F);
+    // The runtime may call this before it could take any barrier's report.
+    if (replacesLibraryLeaf(*F, functionAnalyses(M, Analyses)) &&
+        !usesReferences(*F) && none_of(instructions(F), isSafepoint)) {
+      F->clearGC();
+      F->addFnAttr(attribute::Leaf);
+    } else {
+      adoptBody(*F);
+    }
 
   // The optimiser would split these, or delete layouts that only marks name.
   SmallVector<GlobalValue *> Kept;

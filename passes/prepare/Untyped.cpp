@@ -51,8 +51,7 @@ bool storeReferencesAsWords(AllocaInst &Variable) {
     Instruction *Word = Access->clone();
     Word->mutateType(B.getInt64Ty());
     Word->dropUnknownNonDebugMetadata();
-    Access->replaceAllUsesWith(
-        B.CreateIntToPtr(B.Insert(Word), Access->getType()));
+    Access->replaceAllUsesWith(createReferenceOfWord(B, B.Insert(Word)));
     Access->eraseFromParent();
   }
   return true;

@@ -147,20 +147,24 @@ bool canListAmbiguousWords(const GlobalVariable &Global, uint64_t End) {
          End <= Global.getDataLayout().getTypeAllocSize(Global.getValueType());
 }
 
-void listAmbiguousWord(GlobalVariable &Global, uint64_t Offset) {
+void listAmbiguousWords(GlobalVariable &Global, uint64_t Offset,
+                        uint64_t Count) {
   LLVMContext &Context = Global.getContext();
   Global.addMetadata(
       metadata::AmbiguousWords,
-      *MDNode::get(Context, ConstantAsMetadata::get(ConstantInt::get(
-                                Type::getInt64Ty(Context), Offset))));
+      *MDNode::get(Context, ConstantAsMetadata::get(ConstantDataArray::get(
+                                Context, ArrayRef{Offset, Count}))));
 }
 
 SmallVector<uint64_t> ambiguousWords(const GlobalVariable &Global) {
   SmallVector<MDNode *> Marks;
   Global.getMetadata(metadata::AmbiguousWords, Marks);
-  SmallVector<uint64_t> Offsets = map_to_vector(Marks, [](const MDNode *Mark) {
-    return mdconst::extract<ConstantInt>(Mark->getOperand(0))->getZExtValue();
-  });
+  SmallVector<uint64_t> Offsets;
+  for (MDNode *Mark : SmallPtrSet<MDNode *, 8>(from_range, Marks)) {
+    auto *Run = mdconst::extract<ConstantDataArray>(Mark->getOperand(0));
+    for (uint64_t I = 0; I < Run->getElementAsInteger(1); ++I)
+      Offsets.push_back(Run->getElementAsInteger(0) + (I * WordBytes));
+  }
   sort(Offsets);
   Offsets.erase(unique(Offsets), Offsets.end());
   return Offsets;

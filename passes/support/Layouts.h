@@ -73,8 +73,10 @@ bool isRootGlobal(const llvm::GlobalVariable &Global);
 /// Whether the module could register the words of \p Global that are below \p
 /// End.
 bool canListAmbiguousWords(const llvm::GlobalVariable &Global, uint64_t End);
-/// Has the module register the word at \p Offset in \p Global as ambiguous.
-void listAmbiguousWord(llvm::GlobalVariable &Global, uint64_t Offset);
+/// Has the module register \p Count words at \p Offset in \p Global as
+/// ambiguous.
+void listAmbiguousWords(llvm::GlobalVariable &Global, uint64_t Offset,
+                        uint64_t Count = 1);
 /// The offsets that have been listed, in order.
 llvm::SmallVector<uint64_t> ambiguousWords(const llvm::GlobalVariable &Global);
 

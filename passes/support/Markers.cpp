@@ -15,6 +15,7 @@ static constexpr StringLiteral AmbiguityMarker = "ambiguous";
 static constexpr StringLiteral OrderingMarker = "order";
 static constexpr StringLiteral SettlementMarker = "settle";
 static constexpr StringLiteral WordMarker = "word";
+static constexpr StringLiteral ReferenceMarker = "reference";
 
 static Function *declareMarker(Module &M, const Twine &Name, FunctionType *Type,
                                MemoryEffects Effects) {
@@ -27,14 +28,14 @@ static Function *declareMarker(Module &M, const Twine &Name, FunctionType *Type,
   return F;
 }
 
-/// Markers of one kind differ in the address space of their first argument.
+/// Markers of one kind may differ in the address space of their first argument.
 static CallInst *createMarker(IRBuilderBase &B, StringRef Kind, Type *Result,
                               ArrayRef<Value *> Arguments,
                               MemoryEffects Effects) {
+  const auto *First = dyn_cast<PointerType>(Arguments.front()->getType());
   Function *F = declareMarker(
       *B.GetInsertBlock()->getModule(),
-      "stillpoint." + Kind + ".p" +
-          Twine(Arguments.front()->getType()->getPointerAddressSpace()),
+      "stillpoint." + Kind + ".p" + Twine(First ? First->getAddressSpace() : 0),
       FunctionType::get(Result,
                         map_to_vector(Arguments, std::mem_fn(&Value::getType)),
                         false),
@@ -85,6 +86,18 @@ Value *createWordOfReference(IRBuilderBase &B, Value *Reference) {
 }
 
 bool isWordOfReference(const Value *V) { return kindOfMarker(V) == WordMarker; }
+
+Value *createReferenceOfWord(IRBuilderBase &B, Value *Word) {
+  CallInst *Reference =
+      createMarker(B, ReferenceMarker, B.getPtrTy(ReferenceAddressSpace), Word,
+                   MemoryEffects::none());
+  Reference->getCalledFunction()->setSpeculatable();
+  return Reference;
+}
+
+bool isReferenceOfWord(const Value *V) {
+  return kindOfMarker(V) == ReferenceMarker;
+}
 
 bool isHiddenWrite(const Value *V) {
   const auto *Call = dyn_cast<CallInst>(V);

@@ -30,6 +30,9 @@ bool isSettlement(const llvm::Value *V);
 llvm::Value *createWordOfReference(llvm::IRBuilderBase &B,
                                    llvm::Value *Reference);
 bool isWordOfReference(const llvm::Value *V);
+/// The reverse. As a cast, it would cancel the program's next one.
+llvm::Value *createReferenceOfWord(llvm::IRBuilderBase &B, llvm::Value *Word);
+bool isReferenceOfWord(const llvm::Value *V);
 
 /// Keeps a variable in memory, where its words pin what they may point into.
 /// \p Layout may be null.

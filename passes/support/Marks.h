@@ -40,7 +40,7 @@ inline constexpr llvm::StringLiteral Unguarded = "stillpoint.unguarded";
 inline constexpr llvm::StringLiteral Exposed = "stillpoint.exposed";
 /// On a write of an integer that comes from a reference.
 inline constexpr llvm::StringLiteral Address = "stillpoint.address";
-/// On a global. Lists the offsets of the words that the module registers as
+/// On a global. The offset and number of words that the module registers as
 /// ambiguous.
 inline constexpr llvm::StringLiteral AmbiguousWords = "stillpoint.words";
 /// On an alloca whose words pin what they may point into, and on a module any

@@ -120,7 +120,7 @@ constexpr auto OptionTable = std::to_array<OptionRow>({
     {"verify", FlagOption{&Options::Verify}},
 #ifdef STILLPOINT_ASSERTIONS
     {"without", ChoiceOption{&Options::Without,
-                             "frames|cards|static_data|exposure|lending"}},
+                             "frames|cards|static_data|exposure|lending|edge"}},
 #endif
     {"workers", NumberOption{&Options::Workers, 1, 1024}},
 });

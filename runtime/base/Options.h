@@ -54,7 +54,8 @@ std::optional<std::string> parseOptions(std::string_view Text, Options &Result);
 const Options &options();
 
 inline bool isSwitchedOff(std::string_view Mechanism) {
-  return AssertionsAreOn && options().Without == Mechanism;
+  return AssertionsAreOn &&
+         (options().Without == Mechanism || options().Without == "edge");
 }
 
 } // namespace stillpoint

@@ -40,6 +40,16 @@ static void hash_of_a_field(void) {
   EXPECT(hash_bytes((void *)&pair->next, sizeof(Ref)) == before);
 }
 
+static void hash_of_a_variable(void) {
+  Ref key = held = box(1);
+  const uint64_t before = hash_bytes(&key, sizeof key);
+  key = 0;
+  scrub();
+  churn();
+  key = held;
+  EXPECT(hash_bytes(&key, sizeof key) == before);
+}
+
 static int by_address(const void *a, const void *b) {
   Ref x = *(const Ref *)a, y = *(const Ref *)b;
   return (x > y) - (x < y);
@@ -117,6 +127,7 @@ int main(int argc, char **argv) {
   CASE(hashes);
   CASE(hash_through_a_union);
   CASE(hash_of_a_field);
+  CASE(hash_of_a_variable);
   CASE(order);
   CASE(integer_over_a_collection);
   CASE(returned_slice);

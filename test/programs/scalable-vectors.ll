@@ -1,5 +1,5 @@
 ; A frame that spills scalable vectors has no fixed size, yet its roots are found.
-; REQUIRES: aarch64
+; PLATFORMS: aarch64
 ; RUN: %stress-test
 
 declare ptr addrspace(1) @still_alloc(i64, i64)
