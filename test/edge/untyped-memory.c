@@ -1,5 +1,6 @@
 // Whatever managed code stores a reference in keeps its object alive.
 // RUN: %edge-test-with-library
+// RUN: %stress %t.exe freed_memory_keeps_nothing
 // RUN: not env STILL_OPTIONS=stress=1:without=cards %run %t.exe list_of_pointers
 // PLATFORMS: native aarch64
 
@@ -143,5 +144,7 @@ int main(int argc, char **argv) {
   CASE(untyped_globals);
   CASE(opaque_buffer);
   CASE(bytes_swapped);
-  CASE(freed_memory_keeps_nothing);
+  /* What the other cases leave behind may keep objects too. */
+  if (argc > 1)
+    CASE(freed_memory_keeps_nothing);
 }
