@@ -32,6 +32,7 @@ static void addFunctionPasses(ModulePassManager &Passes) {
 /// marks each function as prepared.
 static void addPreparation(ModulePassManager &Passes) {
   Passes.addPass(ReadCMarkersPass());
+  Passes.addPass(ExpandNewObjectsPass());
   Passes.addPass(AdoptPass());
   Passes.addPass(RecoverReferencesPass());
   Passes.addPass(PinUntypedPass());

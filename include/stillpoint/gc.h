@@ -37,4 +37,46 @@ extern const char still_compile_this_file_with_the_plugin __asm__(
 __attribute__((used, retain)) static const char *const still_managed_file =
     &still_compile_this_file_with_the_plugin;
 
+/* STILL_NEW(T) and STILL_NEW_ARRAY(T, count) give a `T STILL_GC *` to zeroed
+ * memory, with a layout that is taken from T; see docs/c-and-cpp.md. In C++
+ * they also construct, and have the collector destroy. */
+#ifndef __cplusplus
+#define STILL_NEW(...) STILL_DETAIL_ALLOCATE(1, 0, __VA_ARGS__)
+#define STILL_NEW_ARRAY(T, count) STILL_DETAIL_ALLOCATE(count, 0, T)
+#endif
+
+/* The rest shows a type to the plugin, which removes every call of a marker. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((nothrow)) void *still_opaque_marker(uintptr_t address);
+__attribute__((nothrow)) void still_member_marker(const void *type, ...);
+StillRef still_new_marker(const void *type, uint64_t alignment, uint64_t count,
+                          int is_written_natively);
+#ifdef __cplusplus
+}
+#endif
+
+#define STILL_DETAIL_TYPE(T) ((T *)still_opaque_marker(4096) + 1)
+
+#define STILL_DETAIL_MEMBERS(T)                                                \
+  if (still_opaque_marker(0))                                                  \
+  __builtin_dump_struct(STILL_DETAIL_TYPE(T), still_member_marker,             \
+                        STILL_DETAIL_TYPE(T))
+
+#define STILL_DETAIL_ALLOCATE(count, is_written_natively, ...)                 \
+  __extension__({                                                              \
+    struct StillHolder {                                                       \
+      __typeof__(__VA_ARGS__) StillMember;                                     \
+    };                                                                         \
+    STILL_DETAIL_MEMBERS(struct StillHolder);                                  \
+    (__typeof__(__VA_ARGS__) STILL_GC *)still_new_marker(                      \
+        STILL_DETAIL_TYPE(struct StillHolder),                                 \
+        __alignof__(struct StillHolder), (count), (is_written_natively));      \
+  })
+
+#if defined(__cplusplus) && __cplusplus >= 201703L
+#include <stillpoint/new.h>
+#endif
+
 #endif

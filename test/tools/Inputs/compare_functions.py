@@ -23,6 +23,7 @@ def declarations():
         node["name"]: "AnnotateAttr" in json.dumps(node)
         for node in tree["inner"]
         if node["kind"] == "FunctionDecl" and node.get("storageClass") != "static"
+        if not node["name"].endswith("_marker")
     }
 
 
