@@ -96,12 +96,27 @@ bool mayBeHeapAddress(Value *V) {
   return false;
 }
 
+/// What the callee calls the argument \p U, if its body is in sight and final.
+static Argument *parameterFor(Use &U) {
+  auto *Call = dyn_cast<CallBase>(U.getUser());
+  Function *Callee =
+      Call && Call->isArgOperand(&U) ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->hasExactDefinition() && isManaged(*Callee) &&
+                 U.getOperandNo() < Callee->arg_size() &&
+                 !Call->isByValArgument(U.getOperandNo())
+             ? Callee->getArg(U.getOperandNo())
+             : nullptr;
+}
+
 bool mayBeReadUntyped(Value &Variable, Type *T, const DataLayout &DL) {
+  constexpr size_t MaxAddresses = 1024;
   const SmallVector<ReferenceRun> Runs = referenceRuns(T, DL);
   SmallSetVector<Value *, 8> Addresses;
   Addresses.insert(&Variable);
   for (size_t Next = 0; Next < Addresses.size(); ++Next)
     for (Use &U : Addresses[Next]->uses()) {
+      if (Next == MaxAddresses)
+        return true;
       User *Reader = U.getUser();
       auto *I = dyn_cast<Instruction>(Reader);
       // As a reference, it is a static object like any other.
@@ -115,12 +130,16 @@ bool mayBeReadUntyped(Value &Variable, Type *T, const DataLayout &DL) {
         if (isa<StoreInst>(I) || isReference(Read->getScalarType()) ||
             Read->isFPOrFPVectorTy() || Read->isScalableTy())
           continue;
-        std::optional<int64_t> Offset = Place::of(U, DL).Offset;
+        const Place Where = Place::of(U, DL);
+        const std::optional<int64_t> Offset =
+            Where.Object == &Variable ? Where.Offset : std::nullopt;
         if (Runs.empty() || !Offset ||
             any_of(Runs, [&](const ReferenceRun &Run) {
               return Run.overlaps(*Offset, DL.getTypeStoreSize(Read));
             }))
           return true;
+      } else if (Argument *Parameter = parameterFor(U)) {
+        Addresses.insert(Parameter);
       } else if (!I || !(isa<ICmpInst, MemSetInst, LifetimeIntrinsic>(I) ||
                          isSettlement(I))) {
         return true;
@@ -146,6 +165,22 @@ static bool isComputedWith(const Instruction &Piece) {
     return isa<ZExtInst, SExtInst>(U) ? isComputedWith(*cast<Instruction>(U))
                                       : isa<BinaryOperator, IntrinsicInst>(U);
   });
+}
+
+/// True if \p Word only goes to memory, where its barrier finds it, before the
+/// next safepoint.
+static bool isStoredAtOnce(Instruction &Word) {
+  constexpr unsigned MaxDistance = 32;
+  size_t UsesLeft = Word.getNumUses();
+  Instruction *I = Word.getNextNode();
+  for (unsigned Left = MaxDistance;
+       Left != 0 && UsesLeft != 0 && I && !isSafepoint(*I);
+       --Left, I = I->getNextNode())
+    if (auto *Store = dyn_cast<StoreInst>(I);
+        Store && Store->getValueOperand() == &Word &&
+        !isInOwnFrame(Store->getPointerOperand()))
+      --UsesLeft;
+  return UsesLeft == 0;
 }
 
 /// Whether \p Word goes into more than a sum, a comparison or a copy.
@@ -277,9 +312,12 @@ private:
       return Effect::None;
     if (!Call.isArgOperand(&U) || !U->getType()->isPointerTy())
       return Effect::Escapes;
+    // A copy into the heap has its barrier, and leaves nothing in a frame.
     const bool OnlySeesBytes =
         isa<MemSetInst>(Call) || Call.hasFnAttr(attribute::RawData) ||
-        (isa<MemTransferInst>(Call) && U.getOperandNo() == 0) ||
+        (isa<MemTransferInst>(Call) &&
+         (U.getOperandNo() == 0 ||
+          isReference(objectOf(Call.getArgOperand(0))))) ||
         (libFuncOf(&Call) != NotLibFunc &&
          classifyCall(Call) == CallKind::Leaf);
     Found.MayCopyUntyped |= !OnlySeesBytes;
@@ -320,7 +358,7 @@ private:
   /// A word that stands for a union's contents may be copied freely, since
   /// frames and cards find it. It is exposed where it is used as a number.
   void visitWord(Instruction &Word) {
-    Found.MayCopyUntyped = true;
+    Found.MayCopyUntyped |= !isStoredAtOnce(Word);
     if (!Word.getType()->isIntegerTy(64) || !Copies.insert(&Word).second)
       return;
     SmallVector<Instruction *> Pending = {&Word};
@@ -374,6 +412,7 @@ private:
   /// Native code that is called through a thunk is lent its arguments there.
   void visitCall(CallBase &Call) {
     Found.MayCopyUntyped |= isReferenceOfWord(&Call);
+
     for (Use &U : Call.args()) {
       if (!holdsReferences(U->getType()) || isa<Constant>(U))
         continue;

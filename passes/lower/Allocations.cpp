@@ -121,7 +121,8 @@ private:
   }
 
   void visitOther(Instruction &I) {
-    if (isHiddenWrite(&I) && IndexOf.contains(objectOf(I.getOperand(0))))
+    if ((isHiddenWrite(&I) || isa<MemTransferInst>(I)) &&
+        IndexOf.contains(objectOf(I.getOperand(0))))
       setMark(I, metadata::Unguarded);
     bool IsInert = (isa<IntrinsicInst>(I) || isHeaderQuery(I)) &&
                    !I.mayReadOrWriteMemory();
