@@ -17,8 +17,10 @@ StringRef FieldAccesses::findObstacle(const Allocation &Object) {
   if (!isa<CallInst>(Object.Call))
     return "it is made by an invoke";
   const DataLayout &DL = Object.Call->getDataLayout();
-  for (size_t Next = 0; Next < Addresses.size(); ++Next)
-    for (Use &U : Addresses[Next]->uses()) {
+  // The list grows as it is read.
+  size_t Next = 0;
+  while (Next < Addresses.size())
+    for (Use &U : Addresses[Next++]->uses()) {
       auto *I = cast<Instruction>(U.getUser());
       if (isa<GetElementPtrInst, AddrSpaceCastInst>(I) || isSettlement(I)) {
         Addresses.push_back(I);
