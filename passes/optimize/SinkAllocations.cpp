@@ -28,9 +28,10 @@ namespace {
 class AllocationSinker {
 public:
   AllocationSinker(CallInst &Object, const DominatorTree &Dominators,
-                   const CycleInfo &Cycles, const Builders &Effects)
+                   const CycleInfo &Cycles, const Builders &Effects,
+                   size_t &Scanned)
       : Object(Object), Dominators(Dominators), Cycles(Cycles),
-        Effects(Effects) {}
+        Effects(Effects), Scanned(Scanned) {}
 
   bool run() {
     collectUses();
@@ -112,7 +113,7 @@ private:
     while (!Ends.empty()) {
       Instruction *I = Ends.pop_back_val();
       BasicBlock *Block = I->getParent();
-      for (; I && I != &Object; I = I->getPrevNode())
+      for (; I && I != &Object; I = I->getPrevNode(), ++Scanned)
         if (I != Before && Effects.isObservable(*I))
           needAt(I);
       if (!I)
@@ -156,6 +157,8 @@ private:
   const DominatorTree &Dominators;
   const CycleInfo &Cycles;
   const Builders &Effects;
+  /// Counts the instructions that have been looked at, for all objects.
+  size_t &Scanned;
   Instruction *Target = nullptr;
   SmallVector<Instruction *> Fields;
   SmallVector<StoreInst *> Stores;
@@ -178,12 +181,16 @@ static bool sinkAllocations(Function &F, const Builders &Effects,
   constexpr size_t MaxWork = size_t{1} << 24;
   if (Objects.size() * F.getInstructionCount() > MaxWork)
     return false;
+  // Objects that go a long way would take quadratic time between them.
+  const size_t MaxScanned = 4096 + (4 * size_t{F.getInstructionCount()});
+  size_t Scanned = 0;
   bool Changed = false;
   for (CallInst *Object : Objects)
-    Changed |=
-        AllocationSinker(*Object, Analyses.getResult<DominatorTreeAnalysis>(F),
-                         Analyses.getResult<CycleAnalysis>(F), Effects)
-            .run();
+    if (Scanned < MaxScanned)
+      Changed |= AllocationSinker(
+                     *Object, Analyses.getResult<DominatorTreeAnalysis>(F),
+                     Analyses.getResult<CycleAnalysis>(F), Effects, Scanned)
+                     .run();
   return Changed;
 }
 
