@@ -1,4 +1,5 @@
 // A qsort whose elements stay where collections can find them.
+#include "base/OwnCards.h"
 #include "threads/Thread.h"
 
 #include <stillpoint/native.h>
@@ -58,7 +59,7 @@ void still_sort(void *Base, uint64_t Count, uint64_t Size,
   if (Count * Size == 0)
     return;
   // No safepoint comes while the elements are in this copy.
-  std::vector<char> Copy(Count * Size);
+  stillpoint::OwnVector<char> Copy(Count * Size);
   for (size_t I = 0; I < Count; ++I)
     std::memcpy(&Copy[I * Size], Array.element(Order[I]), Size);
   still_copy(Base, Copy.data(), Copy.size());

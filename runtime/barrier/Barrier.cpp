@@ -37,7 +37,7 @@ void addWeight(Mutator &Self, size_t Weight) {
     Thread::current().requestPoll();
 }
 
-template <typename T> void appendToLog(std::vector<T> &List, T Entry) {
+template <typename T> void appendToLog(OwnVector<T> &List, T Entry) {
   if (List.size() == List.capacity()) [[unlikely]] {
     os::ErrorGuard Errors;
     List.reserve(std::max<size_t>(2 * List.size(), 64));

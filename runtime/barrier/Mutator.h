@@ -14,7 +14,7 @@ struct StillHandle;
 namespace stillpoint {
 
 /// Belongs to its thread while that runs, and to the collector in a pause.
-class Mutator {
+class Mutator : public InOwnCards {
 public:
   static Mutator &current() { return *Thread::current().mutator(); }
 

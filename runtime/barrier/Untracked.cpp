@@ -7,7 +7,7 @@ namespace stillpoint::gc {
 void UntrackedObjects::addOld(std::span<WriteLog *const> Logs) {
   STILL_ASSERT_STOPPED();
   const Heap &H = theHeap();
-  std::vector<Object> Added;
+  OwnVector<Object> Added;
   for (const WriteLog *Log : Logs)
     for (Object Obj : Log->Untracked)
       if (const BlockKind Kind = H.kinds().at(Obj);

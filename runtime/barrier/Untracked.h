@@ -18,10 +18,10 @@ public:
   /// Follows marking.
   void removeUnmarked();
 
-  const std::vector<Object> &all() const { return Sorted; }
+  const OwnVector<Object> &all() const { return Sorted; }
 
 private:
-  std::vector<Object> Sorted;
+  OwnVector<Object> Sorted;
 };
 
 } // namespace stillpoint::gc

@@ -29,11 +29,11 @@ struct WriteLog {
 
   /// Old words that were given a reference. One in a union may have been given
   /// anything since.
-  std::vector<Slot> Slots;
+  OwnVector<Slot> Slots;
   /// Old words that were given anything.
-  std::vector<SlotRange> Ranges;
+  OwnVector<SlotRange> Ranges;
   /// Objects that native code may write from now on, with no barrier.
-  std::vector<Object> Untracked;
+  OwnVector<Object> Untracked;
   /// A native call has begun that may write references.
   bool HasLoans = false;
   /// Roughly what a pause will spend on all this, in slots.

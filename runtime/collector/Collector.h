@@ -21,7 +21,7 @@
 
 namespace stillpoint::gc {
 
-class Collector {
+class Collector : public InOwnCards {
 public:
   enum class Request : uint8_t {
     /// Allocation has made a pause due. Another thread's pause will do.

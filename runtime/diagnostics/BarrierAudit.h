@@ -24,8 +24,8 @@ public:
 private:
   void add(SlotRange Run);
 
-  std::vector<SlotRange> Runs;
-  std::vector<Word> Contents;
+  OwnVector<SlotRange> Runs;
+  OwnVector<Word> Contents;
 };
 
 } // namespace stillpoint::gc

@@ -35,7 +35,7 @@ private:
   const char *When = nullptr;
   uint64_t Collection = 0;
   RootSet Roots;
-  std::vector<Object> Reached;
+  OwnVector<Object> Reached;
 };
 
 } // namespace stillpoint::gc

@@ -77,7 +77,7 @@ void CandidateSet::record(Slot Referrer) {
     Target.Referrers.push_back(Referrer);
 }
 
-void CandidateSet::record(std::vector<Slot> &Referrers) {
+void CandidateSet::record(OwnVector<Slot> &Referrers) {
   for (Slot Referrer : Referrers)
     record(Referrer);
   Referrers.clear();

@@ -16,7 +16,7 @@ public:
     std::vector<BlockIndex> Blocks;
     /// Each was a slot that referred into Blocks. One in the heap may be
     /// anything by now.
-    std::vector<Slot> Referrers;
+    OwnVector<Slot> Referrers;
   };
 
   enum class Choice : uint8_t {
@@ -40,7 +40,7 @@ public:
   /// stay a reference slot until there are no candidates.
   void record(Slot Referrer);
   /// Files and clears a worker's list of slots that refer to candidates.
-  void record(std::vector<Slot> &Referrers);
+  void record(OwnVector<Slot> &Referrers);
 
   /// Takes a group. Too many words may refer to it, and then it has no blocks.
   Group take();

@@ -4,7 +4,6 @@
 #include "base/HeapRange.h"
 #include "base/os/ProgramMemory.h"
 
-#include <memory>
 #include <vector>
 
 namespace stillpoint::gc {
@@ -14,10 +13,10 @@ void readCards(std::span<const Word> Cards,
   constexpr size_t CardsPerRead = 128;
   constexpr size_t CardWords = CardBytes / WordBytes;
   const size_t Batch = std::min(CardsPerRead, Cards.size());
-  const auto Copy = std::make_unique_for_overwrite<Word[]>(Batch * CardWords);
+  OwnVector<Word> Copy(Batch * CardWords);
   for (size_t First = 0; First < Cards.size(); First += Batch) {
     const size_t Count = std::min(Batch, Cards.size() - First);
-    os::readIfMapped(Cards.subspan(First, Count), CardBytes, Copy.get());
+    os::readIfMapped(Cards.subspan(First, Count), CardBytes, Copy.data());
     for (size_t I = 0; I < Count; ++I)
       Visit(First + I, &Copy[I * CardWords]);
   }

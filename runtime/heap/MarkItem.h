@@ -43,7 +43,7 @@ private:
 
 /// The most items that the marker accepts in one packet.
 inline constexpr size_t MarkPacketItems = 1024;
-using MarkPacket = std::vector<MarkItem>;
+using MarkPacket = OwnVector<MarkItem>;
 
 } // namespace stillpoint::gc
 

@@ -128,7 +128,7 @@ private:
   Stream Small;
   /// For objects that would make Small abandon much of a hole.
   Stream Medium;
-  std::vector<Hole> Filled;
+  OwnVector<Hole> Filled;
 };
 
 /// Overwrites dead objects with a word that is no address, header or small

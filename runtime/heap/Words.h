@@ -2,9 +2,12 @@
 //
 // An Object, a Slot and a Value are all words, but none converts to another, so
 // that mixing them up does not compile. A `Word *` is only ever raw storage,
-// such as a hole or a block, and a `Word` is an address or a number.
+// such as a hole or a block, and a `Word` is an address or a number. Lists of
+// any of them are kept in OwnVectors; OwnCards.h says why.
 #ifndef STILLPOINT_RUNTIME_HEAP_WORDS_H
 #define STILLPOINT_RUNTIME_HEAP_WORDS_H
+
+#include "base/OwnCards.h"
 
 #include <stillpoint/abi/Header.h>
 

@@ -32,10 +32,11 @@ struct RegisteredRoots {
   LeafMutex Lock;
   std::map<void *, Range> Ranges;
   std::vector<std::pair<StillScanner, void *>> Scanners;
+  std::pmr::unsynchronized_pool_resource PinMemory{cardResource()};
   /// How often each address is pinned. YoungPins has the pins made since the
   /// last minor collection, whose objects may still be young.
-  std::unordered_map<Word, size_t> YoungPins;
-  std::unordered_map<Word, size_t> OldPins;
+  std::pmr::unordered_map<Word, size_t> YoungPins{&PinMemory};
+  std::pmr::unordered_map<Word, size_t> OldPins{&PinMemory};
 };
 
 RegisteredRoots &registeredRoots() {
@@ -77,7 +78,8 @@ void gatherRegistered(RootSet &Roots) {
   for (auto [Address, Count] : Known.YoungPins)
     Roots.pin(Address);
   if (Roots.Reach == RootSet::Extent::Changed && !Known.YoungPins.empty())
-    for (auto [Address, Count] : std::exchange(Known.YoungPins, {}))
+    for (auto [Address, Count] : std::exchange(
+             Known.YoungPins, decltype(Known.YoungPins)(&Known.PinMemory)))
       Known.OldPins[Address] += Count;
 }
 

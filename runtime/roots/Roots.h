@@ -47,13 +47,13 @@ struct StillRoots {
 
   Extent Reach = Extent::All;
   std::span<stillpoint::Stack *const> Stacks;
-  std::vector<stillpoint::gc::SlotRange> Slots;
+  stillpoint::OwnVector<stillpoint::gc::SlotRange> Slots;
   std::vector<StillGlobal> Described;
   /// Objects that must stay alive and still. One may come twice.
-  std::vector<stillpoint::gc::Object> Pinned;
+  stillpoint::OwnVector<stillpoint::gc::Object> Pinned;
 
   /// Those of them whose references native code may be writing now.
-  std::vector<stillpoint::gc::Object> Lent;
+  stillpoint::OwnVector<stillpoint::gc::Object> Lent;
   /// Whether that goes for any memory at all.
   bool HasLoans = false;
 

@@ -121,7 +121,7 @@ void Stack::keepResult(Link *Caller, uintptr_t Reference) {
   if (Kept.size() % (2 * KeptPerCall) == 0) {
     size_t Older = Caller ? keptResults(Caller->Previous).size() : 0;
     if (Kept.size() - Older > KeptPerCall) {
-      const std::vector Newest(Kept.end() - KeptPerCall, Kept.end());
+      const OwnVector<uintptr_t> Newest(Kept.end() - KeptPerCall, Kept.end());
       Kept.resize(Older);
       keepNativeWords(Caller);
       Kept.insert(Kept.end(), Newest.begin(), Newest.end());

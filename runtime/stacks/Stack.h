@@ -3,6 +3,7 @@
 #ifndef STILLPOINT_RUNTIME_STACKS_STACK_H
 #define STILLPOINT_RUNTIME_STACKS_STACK_H
 
+#include "base/OwnCards.h"
 #include "base/os/System.h"
 #include "stacks/Link.h"
 #include "stacks/ShadowStack.h"
@@ -117,10 +118,10 @@ private:
   /// As of the last settling scan, oldest first.
   std::vector<ObjectFrame> ObjectFrames;
   /// References that callbacks have returned to native code.
-  std::vector<uintptr_t> Kept;
+  OwnVector<uintptr_t> Kept;
   size_t KeptByOutermost = 0;
   /// What the memory held that native calls may now be writing.
-  std::vector<uintptr_t> Lent;
+  OwnVector<uintptr_t> Lent;
 };
 
 } // namespace stillpoint

@@ -37,7 +37,7 @@ Copier::Copier(Nursery &TheNursery, OldSpace &Old, CandidateSet &Candidates,
       Workers(Trace, WorkerCount) {}
 
 template <typename Job, typename Entry>
-void Copier::addJobs(const std::vector<Entry> &List) {
+void Copier::addJobs(const OwnVector<Entry> &List) {
   for (size_t I = 0; I < List.size(); I += EntriesPerJob)
     Trace.Jobs.push_back(
         Job{{&List[I], std::min(EntriesPerJob, List.size() - I)}});
@@ -200,7 +200,7 @@ size_t Copier::evacuate(StoppedWorld &World, const RootSet &Roots,
   Trace.Concern = kind::Remembered;
   Trace.IsInPlace = false;
   // An exposed object may be alive through words that no list of referrers has.
-  std::vector<Object> Exposed;
+  OwnVector<Object> Exposed;
   if (anyExposed()) {
     for (BlockIndex Index : Group.Blocks)
       forEachExposed(Index, [&](Object Obj) {

@@ -49,7 +49,7 @@ private:
   };
 
   template <typename Job, typename Entry>
-  void addJobs(const std::vector<Entry> &List);
+  void addJobs(const OwnVector<Entry> &List);
   void trace(StoppedWorld &World, const RootSet &Roots);
   void traceInParallel(StoppedWorld &World);
   void settleEphemerons();

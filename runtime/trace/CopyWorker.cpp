@@ -271,7 +271,7 @@ void CopyWorker::scan(Object Obj, Header H) {
   if (!hasUnions(H))
     return forEachSlot(Obj, H, Note);
   // Two arms may name one slot, which must not be followed twice.
-  std::vector<Slot> Slots = std::move(UnionSlots);
+  OwnVector<Slot> Slots = std::move(UnionSlots);
   forEachSlot(Obj, H, [&](Slot Field) { Slots.push_back(Field); });
   std::ranges::sort(Slots);
   std::for_each(Slots.begin(), std::unique(Slots.begin(), Slots.end()), Note);

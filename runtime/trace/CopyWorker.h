@@ -60,7 +60,7 @@ struct CopyTrace {
 /// Its stack holds slots, of objects that it has copied or kept, which refer to
 /// moving objects. No other worker knows of those slots. Workers race only for
 /// headers, and never read each other's copies, so that needs no ordering.
-class alignas(CacheLineBytes) CopyWorker {
+class alignas(CacheLineBytes) CopyWorker : public InOwnCards {
 public:
   /// Only a slot in the heap can be remembered until a later pause.
   enum class SlotHome : uint8_t { Heap, Root };
@@ -99,13 +99,13 @@ public:
   /// The words that were copied or kept in this trace.
   size_t Words = 0;
   /// The objects that stay where they are, with their real headers.
-  std::vector<std::pair<Object, Header>> Kept;
+  OwnVector<std::pair<Object, Header>> Kept;
   /// The ephemerons that were reached, at their new addresses. Their keys and
   /// values have yet to be looked at.
-  std::vector<Object> Ephemerons;
-  std::vector<Slot> CandidateReferrers;
+  OwnVector<Object> Ephemerons;
+  OwnVector<Slot> CandidateReferrers;
   /// While a cycle is marking: the unmarked old objects that were referred to.
-  std::vector<MarkItem> Shaded;
+  OwnVector<MarkItem> Shaded;
 
 private:
   /// Whether a reference into a block of concern is only to an object that the
@@ -144,13 +144,13 @@ private:
   WorkStack<Slot> Stack;
   HoleAllocator Space;
   /// The young large objects that were reached, and have yet to be scanned.
-  std::vector<Object> Large;
+  OwnVector<Object> Large;
   /// The objects that ambiguous words refer to, which have yet to be pinned.
-  std::vector<Object> Unpinned;
+  OwnVector<Object> Unpinned;
   /// Spares Shaded most repeats of the few objects that many refer to.
   std::array<Word, 64> RecentlyShaded{};
   /// Empty between scans, and kept for its memory.
-  std::vector<Slot> UnionSlots;
+  OwnVector<Slot> UnionSlots;
 };
 
 } // namespace stillpoint::gc

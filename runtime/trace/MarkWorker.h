@@ -20,7 +20,7 @@ struct MarkTrace {
   WaitingEphemerons Waiting;
 };
 
-class alignas(CacheLineBytes) MarkWorker {
+class alignas(CacheLineBytes) MarkWorker : public InOwnCards {
 public:
   MarkWorker(MarkTrace &Trace, unsigned Number)
       : Stack(Trace.Pool, Number), Trace(Trace) {}
@@ -53,13 +53,13 @@ public:
 
   // The leader takes these results when no worker is active.
 
-  std::vector<Slot> CandidateReferrers;
+  OwnVector<Slot> CandidateReferrers;
   /// The ephemerons that were marked before their keys.
-  std::vector<Object> Deferred;
+  OwnVector<Object> Deferred;
   /// Words of unions that referred to unmarked or movable objects, in arms that
   /// did not apply. The program may have been changing the tag, which has no
   /// barrier.
-  std::vector<Slot> Unsettled;
+  OwnVector<Slot> Unsettled;
   /// The words that were marked in long objects with no references.
   size_t RawWords = 0;
 
@@ -79,7 +79,7 @@ private:
   /// The words that were marked in the present step.
   size_t Words = 0;
   /// Empty between scans, and kept for its memory.
-  std::vector<Slot> PresentSlots;
+  OwnVector<Slot> PresentSlots;
   /// A ring, with null items in its free places.
   std::array<MarkItem, PrefetchDepth> Fetching{};
   size_t NextFetch = 0;

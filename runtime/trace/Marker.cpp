@@ -63,7 +63,7 @@ void Marker::absorb(const WriteLog &Log) {
 
 void Marker::takeUnsettled(WriteLog &Log) {
   STILL_ASSERT_STOPPED();
-  std::vector<Slot> &Unsettled = Workers.leader().Unsettled;
+  OwnVector<Slot> &Unsettled = Workers.leader().Unsettled;
   for (Slot Payload : Unsettled)
     Log.Ranges.push_back(SlotRange::counted(Payload, 1));
   Log.Weight += Unsettled.size();

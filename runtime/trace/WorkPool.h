@@ -20,7 +20,7 @@ template <typename Item> class WorkStack;
 
 template <typename Item> class WorkPool {
 public:
-  using Packet = std::vector<Item>;
+  using Packet = OwnVector<Item>;
 
   explicit WorkPool(unsigned Workers) : Deques(Workers) {}
 

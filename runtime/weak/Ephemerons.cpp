@@ -59,7 +59,7 @@ void WaitingEphemerons::clearSome(IsDeadFn IsDead, KeepFn Survivor) {
   }
 }
 
-void DeferredEphemerons::take(std::vector<Object> &Found) {
+void DeferredEphemerons::take(OwnVector<Object> &Found) {
   Deferred.insert(Deferred.end(), Found.begin(), Found.end());
   Found.clear();
 }

@@ -44,7 +44,7 @@ private:
   /// Workers take it to wake a key.
   LeafMutex Lock;
   /// Kept, since malloc would give a great deal back to the system in one go.
-  std::pmr::unsynchronized_pool_resource Memory;
+  std::pmr::unsynchronized_pool_resource Memory{cardResource()};
   /// A table for each block of keys, since one for all would be slow to grow.
   std::pmr::map<BlockIndex, ByKey> Tables{&Memory};
   /// These have no value to keep, so they need no waking.
@@ -59,7 +59,7 @@ public:
   explicit DeferredEphemerons(WaitingEphemerons &Waiting) : Waiting(Waiting) {}
 
   /// Takes and clears a worker's list, when no other worker is marking.
-  void take(std::vector<Object> &Found);
+  void take(OwnVector<Object> &Found);
 
   void beginMarking() override;
   bool hasMarkingWork() const override { return !Deferred.empty(); }
@@ -67,7 +67,7 @@ public:
 
 private:
   WaitingEphemerons &Waiting;
-  std::deque<Object> Deferred;
+  OwnDeque<Object> Deferred;
 };
 
 } // namespace stillpoint::gc

@@ -88,7 +88,7 @@ private:
   /// Guards the entries and the lists.
   LeafMutex Lock;
   /// Each stays at its address, where evacuation may update it.
-  std::deque<Entry> Entries;
+  OwnDeque<Entry> Entries;
   List Recent;
   List Alive;
   List Unvisited;

@@ -1,6 +1,5 @@
 // Whatever managed code stores a reference in keeps its object alive.
 // RUN: %edge-test-with-library
-// RUN: %stress %t.exe freed_memory_keeps_nothing
 // RUN: not env STILL_OPTIONS=stress=1:without=cards %run %t.exe list_of_pointers
 // PLATFORMS: native aarch64
 
@@ -116,8 +115,7 @@ static int dead;
 static void count_death(StillRef object, StillRef data) { dead++; }
 
 OPAQUE void store_and_free(int count) {
-  /* Whole cards, so that no neighbour's words count. */
-  Ref *slots = aligned_alloc(512, 1024);
+  Ref *slots = malloc(count * sizeof(Ref));
   remember((void **)slots, NULL);
   for (int i = 0; i < count; i++) {
     slots[i] = box(i);
@@ -144,7 +142,5 @@ int main(int argc, char **argv) {
   CASE(untyped_globals);
   CASE(opaque_buffer);
   CASE(bytes_swapped);
-  /* What the other cases leave behind may keep objects too. */
-  if (argc > 1)
-    CASE(freed_memory_keeps_nothing);
+  CASE(freed_memory_keeps_nothing);
 }
