@@ -5,6 +5,7 @@
 #include "support/Library.h"
 #include "support/Markers.h"
 #include "support/Marks.h"
+#include "support/RuntimeFunctions.h"
 #include "support/Settings.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -146,6 +147,40 @@ bool mayBeReadUntyped(Value &Variable, Type *T, const DataLayout &DL) {
       }
     }
   return false;
+}
+
+/// Whether the callee may hash or order the bits of references behind \p U.
+static bool mayInspectReferences(Use &U) {
+  auto &Call = *cast<CallBase>(U.getUser());
+  if (isa<IntrinsicInst>(Call) || isMarker(&Call) ||
+      RuntimeFunctionInfo::calledBy(&Call) ||
+      Call.hasFnAttr(attribute::RawData) ||
+      Call.onlyWritesMemory(U.getOperandNo()) ||
+      Call.isByValArgument(U.getOperandNo()) ||
+      Call.paramHasAttr(U.getOperandNo(), Attribute::StructRet))
+    return false;
+  if (const LibFunc Known = libFuncOf(&Call); Known != NotLibFunc)
+    return Known == LibFunc_memcmp &&
+           !isOnlyUsedInZeroEqualityComparison(&Call);
+  Argument *Parameter = parameterFor(U);
+  return !Parameter ||
+         mayBeReadUntyped(*Parameter, Type::getInt8Ty(Call.getContext()),
+                          Call.getDataLayout());
+}
+
+Type *typeOfKey(Value *Object, const DataLayout &DL) {
+  constexpr uint64_t MaxKeyBytes = 128;
+  Type *T = nullptr;
+  if (auto *Variable = dyn_cast<AllocaInst>(Object);
+      Variable && !Variable->isArrayAllocation())
+    T = Variable->getAllocatedType();
+  else if (auto *Global = dyn_cast<GlobalVariable>(Object);
+           Global && !Global->isConstant() && !Global->isThreadLocal())
+    T = Global->getValueType();
+  return T && holdsReferences(T) && T->isSized() && !T->isScalableTy() &&
+                 DL.getTypeAllocSize(T) <= MaxKeyBytes
+             ? T
+             : nullptr;
 }
 
 bool mayBeKeptByCallee(const CallBase &Call, unsigned Argument) {
@@ -321,6 +356,9 @@ private:
         (libFuncOf(&Call) != NotLibFunc &&
          classifyCall(Call) == CallKind::Leaf);
     Found.MayCopyUntyped |= !OnlySeesBytes;
+    // The object's referents then stay in place too.
+    if (mayInspectReferences(U))
+      return Effect::Escapes;
     const CaptureInfo Captures = Call.getCaptureInfo(U.getOperandNo());
     if (Call.isByValArgument(U.getOperandNo()) || capturesNothing(Captures))
       return Effect::None;
@@ -414,6 +452,9 @@ private:
     Found.MayCopyUntyped |= isReferenceOfWord(&Call);
 
     for (Use &U : Call.args()) {
+      if (isRawPointer(U) && !Chosen.IsFullyTyped &&
+          typeOfKey(objectOf(U), F.getDataLayout()) && mayInspectReferences(U))
+        Found.Needed.push_back({Exposure::OfContents, &U, &Call});
       if (!holdsReferences(U->getType()) || isa<Constant>(U))
         continue;
       // The callee reads these through a raw pointer.

@@ -20,7 +20,9 @@ struct Exposure {
     OfOperand,
     /// The used value is the address of a load, which may read a piece of a
     /// reference.
-    OfPiece
+    OfPiece,
+    /// The used value points into a variable, whose references are exposed.
+    OfContents
   };
 
   Kind What;
@@ -44,6 +46,10 @@ struct ExposureAnalysis : llvm::AnalysisInfoMixin<ExposureAnalysis> {
   static Result run(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
   static inline llvm::AnalysisKey Key;
 };
+
+/// The type of \p Object if it is a variable or global that holds a few
+/// references, as a key does. Otherwise null.
+llvm::Type *typeOfKey(llvm::Value *Object, const llvm::DataLayout &DL);
 
 /// False if \p V, an integer or raw pointer, is plainly no heap address.
 bool mayBeHeapAddress(llvm::Value *V);

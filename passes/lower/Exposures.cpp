@@ -60,7 +60,9 @@ public:
   /// The analyses are good until the first test splits a block.
   void run(ArrayRef<Exposure> Needed) {
     for (const Exposure &Each : Needed)
-      if (Each.What != Exposure::OfPiece)
+      if (Each.What == Exposure::OfContents)
+        planContents(Each);
+      else if (Each.What != Exposure::OfPiece)
         plan(Each);
     for (const Exposure &Each : Needed)
       if (Each.What == Exposure::OfPiece)
@@ -76,6 +78,14 @@ public:
   }
 
 private:
+  void planContents(const Exposure &Needed) {
+    Value *Variable = objectOf(Needed.Site->get());
+    for (Value *Reference :
+         loadReferences(Variable, typeOfKey(Variable, F.getDataLayout()),
+                        Needed.Cause->getIterator()))
+      add(Reference, Needed.Cause, Needed.Cause);
+  }
+
   void plan(const Exposure &Needed) {
     Instruction *Where = pointOfUse(*Needed.Site);
     Value *V = exposedValue(Needed);
@@ -99,14 +109,18 @@ private:
                }))
       return;
     Earlier.push_back(Where);
+    add(V, Where, Needed.Cause);
+  }
+
+  void add(Value *V, Instruction *Where, Instruction *Cause) {
     Planned.emplace_back(V, Where);
     Analyses.getResult<OptimizationRemarkEmitterAnalysis>(F).emit([&] {
       OptimizationRemarkMissed Remark(DEBUG_TYPE, "Exposed", Where);
       Remark << "the object may never move again because ";
-      if (isOrdering(Needed.Cause))
+      if (isOrdering(Cause))
         return Remark << "its address is ordered against another's";
       return Remark << "its address reaches "
-                    << ore::NV("Use", describe(*Needed.Cause));
+                    << ore::NV("Use", describe(*Cause));
     });
   }
 

@@ -50,6 +50,23 @@ static void hash_of_a_variable(void) {
   EXPECT(hash_bytes(&key, sizeof key) == before);
 }
 
+OPAQUE uint64_t mix(uintptr_t word) { return word % 8191; }
+
+OPAQUE uint64_t hash_of_key(const void *key) {
+  uintptr_t word;
+  memcpy(&word, key, sizeof word);
+  return mix(word);
+}
+
+static void hash_in_another_function(void) {
+  Ref key = box(1), pair = box(2);
+  pair->next = box(3);
+  const uint64_t of_key = hash_of_key(&key), of_field = hash_of_key((void *)pair);
+  scrub();
+  churn();
+  EXPECT(hash_of_key(&key) == of_key && hash_of_key((void *)pair) == of_field);
+}
+
 static int by_address(const void *a, const void *b) {
   Ref x = *(const Ref *)a, y = *(const Ref *)b;
   return (x > y) - (x < y);
@@ -128,6 +145,7 @@ int main(int argc, char **argv) {
   CASE(hash_through_a_union);
   CASE(hash_of_a_field);
   CASE(hash_of_a_variable);
+  CASE(hash_in_another_function);
   CASE(order);
   CASE(integer_over_a_collection);
   CASE(returned_slice);

@@ -1,7 +1,7 @@
 ; RUN: %pass=stillpoint-untyped,stillpoint-exposures | FileCheck %s
 
 declare void @keeps(ptr) gc "stillpoint"
-declare void @borrows(ptr captures(none)) gc "stillpoint"
+declare void @borrows(ptr captures(none) writeonly) gc "stillpoint"
 declare void @collect() gc "stillpoint"
 declare i64 @native_leaf(i64) "gc-leaf-function"
 
