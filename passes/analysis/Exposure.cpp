@@ -41,10 +41,7 @@ bool mayBeHeapAddress(Value *V) {
     if (!I || Next == MaxSources || isReference(I->getType()->getScalarType()))
       return true;
     switch (I->getOpcode()) {
-    // Any of these would disguise an address.
-    case Instruction::Mul:
-    case Instruction::UDiv:
-    case Instruction::SDiv:
+    // These do not give back an address that they were given.
     case Instruction::URem:
     case Instruction::SRem:
     case Instruction::FPToSI:
@@ -57,16 +54,6 @@ bool mayBeHeapAddress(Value *V) {
       break;
     case Instruction::BitCast:
       if (!I->getOperand(0)->getType()->isFPOrFPVectorTy())
-        return true;
-      break;
-    // One shift disguises a word, and a second may undo that. A wider integer
-    // may hold two words.
-    case Instruction::Shl:
-    case Instruction::LShr:
-    case Instruction::AShr:
-      if (I->getType()->getScalarSizeInBits() > 64 ||
-          (I->getOpcode() != Instruction::Shl &&
-           match(I->getOperand(0), m_Shl(m_Value(), m_Value()))))
         return true;
       break;
     case Instruction::And:
@@ -189,9 +176,18 @@ bool mayBeKeptByCallee(const CallBase &Call, unsigned Argument) {
 }
 
 bool mayBeWrittenByCallee(const CallBase &Call, unsigned Argument) {
-  // The functions of libc that move references have been replaced by now.
-  return !Call.onlyReadsMemory() && !Call.onlyReadsMemory(Argument) &&
-         !Call.hasFnAttr(attribute::RawData) && libFuncOf(&Call) == NotLibFunc;
+  if (Call.onlyReadsMemory() || Call.onlyReadsMemory(Argument) ||
+      Call.hasFnAttr(attribute::RawData))
+    return false;
+  // The functions of libc that move references have been replaced by now. The
+  // others write only an address that they were given, as strtol does.
+  return libFuncOf(&Call) == NotLibFunc ||
+         any_of(
+             seq(Call.getFunctionType()->getNumParams()), [&](unsigned Other) {
+               Value *Given = Call.getArgOperand(Other);
+               return Other != Argument && Given->getType()->isPointerTy() &&
+                      mayBeKeptByCallee(Call, Other) && mayBeHeapAddress(Given);
+             });
 }
 
 /// False if \p Piece is only compared, copied, or used as an index.

@@ -75,9 +75,6 @@ public:
 
 private:
   static std::optional<Write> writeOf(Instruction &I) {
-    if (auto *Update = dyn_cast<AtomicRMWInst>(&I);
-        Update && Update->getOperation() != AtomicRMWInst::Xchg)
-      return std::nullopt;
     if (Value *Written = writtenValue(I))
       return {{&I, accessedAddress(I), Written}};
     auto *Call = dyn_cast<IntrinsicInst>(&I);

@@ -8,6 +8,7 @@
 #include "support/Allocation.h"
 #include "support/Calls.h"
 #include "support/Layouts.h"
+#include "support/Library.h"
 #include "support/Markers.h"
 #include "support/Passes.h"
 #include "support/Settings.h"
@@ -135,17 +136,26 @@ private:
 
 /// A leaf has no thunk to tell the runtime what it was lent.
 static bool noteWritesOfLeaf(CallBase &Call) {
+  if (Call.isMustTailCall() || Call.doesNotReturn())
+    return false;
   bool Changed = false;
-  for (Use &U : Call.args())
-    if (U->getType()->isPointerTy() &&
-        mayBeWrittenByCallee(Call, U.getOperandNo()) && !isOutsideHeap(U) &&
-        mayBeHeapAddress(U) && !Call.isMustTailCall() &&
-        !Call.doesNotReturn()) {
+  for (Use &U : Call.args()) {
+    if (!U->getType()->isPointerTy() || isInOwnFrame(U) ||
+        !mayBeWrittenByCallee(Call, U.getOperandNo()))
+      continue;
+    // The library writes one address, such as the end of a number.
+    if (libFuncOf(&Call) != NotLibFunc && !isa<ConstantPointerNull>(U)) {
+      HeapBuilder B(&*pointAfter(&Call));
+      B.beginUsually(B.CreateIsNotNull(U), "written");
+      B.noteSlot(U);
+      Changed = true;
+    } else if (!isOutsideHeap(U) && mayBeHeapAddress(U)) {
       HeapBuilder B(&*pointAfter(&Call));
       B.beginMaybe(B.isInHeap(U), "written");
       B.callDirectly(RuntimeFunction::still_after_write, U.get());
       Changed = true;
     }
+  }
   return Changed;
 }
 

@@ -1,11 +1,12 @@
-// The two library calls that a loan for the length of the call does not cover.
-// The runtime cannot tell how far a sort reaches in malloc memory, and a new
-// thread takes its argument after the call has returned.
+// The library calls that a loan for the length of the call does not cover. The
+// runtime cannot tell how far a sort or a copy reaches in malloc memory, and a
+// new thread takes its argument after the call has returned.
 
 #include "prepare/Libraries.h"
 #include "support/Calls.h"
 #include "support/Library.h"
 #include "support/Marks.h"
+#include "support/Passes.h"
 #include "support/References.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
@@ -86,6 +87,46 @@ static void launchThrough(CallBase &Call, unsigned Routine, Type *Result,
                               : B.CreateIsNull(&Call),
                 "no.thread");
   freeLaunch(B, Launch);
+}
+
+/// A managed function that does what \p Mover does. Every module has the same
+/// one, so pointers to it are equal.
+static Function *defineStandIn(Function &Mover) {
+  Module &M = *Mover.getParent();
+  const std::string Name = ("still." + Mover.getName()).str();
+  if (Function *Defined = M.getFunction(Name))
+    return Defined;
+  Function *F = createFunction(M, Mover.getFunctionType(), Name);
+  F->setLinkage(GlobalValue::LinkOnceODRLinkage);
+  if (M.getTargetTriple().supportsCOMDAT())
+    F->setComdat(M.getOrInsertComdat(Name));
+  F->setGC(StrategyName.str());
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", F));
+  if (libFuncDeclaredBy(Mover) == LibFunc_realloc) {
+    B.CreateRet(B.CreateCall(&Mover, {F->getArg(0), F->getArg(1)}));
+  } else {
+    B.CreateMemMove(F->getArg(0), Align(1), F->getArg(1), Align(1),
+                    F->getArg(2));
+    B.CreateRet(F->getArg(0));
+  }
+  return F;
+}
+
+void protectLibraryPointers(Module &M) {
+  const Settings Chosen = Settings::of(M);
+  if (!Chosen.canExpose() || Chosen.IsFullyTyped || none_of(M, isFresh))
+    return;
+  auto IsKept = [](Use &U) {
+    auto *I = dyn_cast<Instruction>(U.getUser());
+    auto *Call = dyn_cast<CallBase>(U.getUser());
+    return !I || (isFresh(*I->getFunction()) && !(Call && Call->isCallee(&U)));
+  };
+  for (Function &F : M)
+    if (F.isDeclaration() && any_of(F.uses(), IsKept) &&
+        is_contained({LibFunc_realloc, LibFunc_memcpy, LibFunc_memmove},
+                     libFuncDeclaredBy(F)) &&
+        !holdsReferences(F.getFunctionType()))
+      F.replaceUsesWithIf(defineStandIn(F), IsKept);
 }
 
 void protectLibraryCalls(Function &F) {

@@ -64,6 +64,7 @@ bool ProtectPass::transform(Module &M, ModuleAnalysisManager &) {
   if (!M.getDataLayout().isNonIntegralAddressSpace(ReferenceAddressSpace))
     M.setDataLayout(M.getDataLayoutStr() + NonIntegral.str());
   describeRuntime(M);
+  protectLibraryPointers(M);
   for (Function *F : freshFunctions(M))
     protectLibraryCalls(*F);
   const bool IsSanitized = any_of(M, [](const Function &F) {

@@ -111,6 +111,59 @@ static void bytes_swapped(void) {
   expect_swap(calloc(COUNT, sizeof(Ref)), COUNT);
 }
 
+enum { SLOTS = 8 };
+
+/* Each slot has a card of its own, which nothing but `put` can have marked. */
+static void expect_kept(void (*put)(uintptr_t *slot, uintptr_t address)) {
+  uintptr_t(*slots)[128] = calloc(SLOTS, sizeof *slots);
+  for (int i = 0; i < SLOTS; i++)
+    put(&slots[i][64], (uintptr_t)box(i));
+  scrub();
+  churn();
+  for (int i = 0; i < SLOTS; i++)
+    EXPECT(((Ref)slots[i][64])->value == i);
+}
+
+OPAQUE void put_by_or(uintptr_t *slot, uintptr_t address) {
+  __atomic_fetch_or(slot, address, __ATOMIC_SEQ_CST);
+}
+
+OPAQUE void put_rounded(uintptr_t *slot, uintptr_t address) {
+  *slot = (address + 7) / 8 * 8;
+}
+
+static void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+static void *(*volatile resize)(void *, size_t) = realloc;
+
+OPAQUE void put_by_hook(uintptr_t *slot, uintptr_t address) {
+  copy(slot, &address, sizeof address);
+}
+
+static void atomic_arithmetic(void) { expect_kept(put_by_or); }
+static void rounded_address(void) { expect_kept(put_rounded); }
+static void pointer_to_memcpy(void) { expect_kept(put_by_hook); }
+
+static void pointer_to_realloc(void) {
+  Ref *slots = malloc(SLOTS * sizeof(Ref));
+  for (int i = 0; i < SLOTS; i++)
+    remember((void **)&slots[i], (void *)box(i));
+  slots = resize(slots, 1 << 20);
+  scrub();
+  churn();
+  for (int i = 0; i < SLOTS; i++)
+    EXPECT(slots[i]->value == i);
+}
+
+OPAQUE void parse(char **rest) { strtol((char *)text("12 34"), rest, 10); }
+
+static void pointer_that_libc_wrote(void) {
+  char **rest = calloc(256, sizeof *rest);
+  parse(&rest[128]);
+  scrub();
+  churn();
+  EXPECT(strcmp(rest[128], " 34") == 0);
+}
+
 static int dead;
 static void count_death(StillRef object, StillRef data) { dead++; }
 
@@ -142,5 +195,10 @@ int main(int argc, char **argv) {
   CASE(untyped_globals);
   CASE(opaque_buffer);
   CASE(bytes_swapped);
+  CASE(atomic_arithmetic);
+  CASE(rounded_address);
+  CASE(pointer_to_memcpy);
+  CASE(pointer_to_realloc);
+  CASE(pointer_that_libc_wrote);
   CASE(freed_memory_keeps_nothing);
 }

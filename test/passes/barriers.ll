@@ -58,8 +58,8 @@ define void @unlogged(ptr addrspace(1) %p, ptr addrspace(1) %v, ptr %raw, i64 %n
   store i64 %n, ptr addrspace(1) %p
   store ptr addrspace(1) null, ptr addrspace(1) %p
   store i64 %n, ptr @number
-  %product = mul i64 %n, %n
-  store i64 %product, ptr %raw
+  %remainder = urem i64 %n, 1000
+  store i64 %remainder, ptr %raw
   %cursor = load ptr addrspace(1), ptr addrspace(1) %p
   %next = getelementptr inbounds i8, ptr addrspace(1) %cursor, i64 1
   store ptr addrspace(1) %next, ptr addrspace(1) %p
