@@ -278,9 +278,7 @@ void still_log_range(void *address, uint64_t bytes);
 void still_note_range(void *address, uint64_t bytes);
 
 /* memmove with the barrier, from any source to any address. A long write leaves
- * the next pause far less to do this way, so it does any that may exceed
- * STILL_LONG_WRITE_BYTES. */
-enum { STILL_LONG_WRITE_BYTES = 32768 };
+ * the next pause far less to do this way. */
 void still_move_range(void *to, const void *from, uint64_t bytes);
 
 /* Follows a leaf call that may have written references through `pointer`. */
