@@ -8,6 +8,7 @@
 #include "support/Calls.h"
 #include "support/Layouts.h"
 #include "support/Passes.h"
+#include "support/References.h"
 #include "support/Runtime.h"
 #include "support/Settings.h"
 
@@ -119,8 +120,8 @@ struct ShapeFinder {
 private:
   /// Whether a program may keep an address in a \p T, whatever its type says.
   bool isStorage(Type *T) const {
-    if (auto *Struct = dyn_cast<StructType>(T))
-      return Struct->hasName() && Struct->getName().starts_with("union.");
+    if (T->isStructTy())
+      return isUnion(T);
     if (T->isIntegerTy())
       return IntegersAreStorage && T->getIntegerBitWidth() >= 8 * WordBytes;
     while (T->isArrayTy())

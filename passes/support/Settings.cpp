@@ -208,6 +208,12 @@ void recordSettings(Module &M) {
   refuseUnknownFlags(M);
   if (StaticRuntime)
     writeFlag(M, RuntimeFlag, RuntimePlace::SameExecutable);
+  if (const contract::RootMode Made = Settings::of(M).Roots;
+      RootMode.getNumOccurrences() != 0 && RootMode != Made.Number &&
+      (M.getModuleFlag(RootsFlag) || any_of(M, isLowered)))
+    refuse(M, formatv("this module was made for the root mode '{0}'; "
+                      "compile its source again to choose another",
+                      Made.Name));
   writeFlag(M, RootsFlag, RootMode.getValue());
   writeFlag(M, CollectorFlag, TableFormat.getValue());
   if (TablesOnly)
