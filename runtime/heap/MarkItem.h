@@ -18,6 +18,9 @@ public:
     Unchecked = 1,
     /// A chunk of a large object begins at the word.
     Chunk = 2,
+    /// The word begins a chunk that has been written since it may have been
+    /// scanned.
+    Rewritten = 3,
   };
 
   constexpr MarkItem() = default;

@@ -147,6 +147,12 @@ template <bool StartsOnly, bool IsParallel>
   const Heap &Memory = theHeap();
   if (Item.kind() == MarkItem::Chunk)
     return scanChunk(largeObjectAround(Item.word()), Item.word());
+  if (Item.kind() == MarkItem::Rewritten) {
+    const Object Large = largeObjectAround(Item.word());
+    scan(Large, Large.header(),
+         placesOf(SlotRange::counted(Slot(Item.word()), ChunkWords)));
+    return 0;
+  }
 
   const Object Obj = Item.kind() == MarkItem::Promised && trustsStarts()
                          ? Object::headedAt(Item.word())
@@ -209,6 +215,28 @@ void MarkWorker::shadeAmbiguous(Word Bits) {
     expose(Address);
   if (!H.Marks.test(bitOf(owningWord(Address))))
     Stack.push({owningWord(Address), MarkItem::Unchecked});
+}
+
+void MarkWorker::shadeLogged(Slot Logged) {
+  const Value Held = Logged.loadRacing();
+  if (mayHaveUnions(Logged) || mayBeExposed(Logged))
+    shadeAmbiguous(Held.bits());
+  else
+    shade(Held);
+}
+
+// Most long ranges are in large objects, and are left for any worker at any
+// time.
+void MarkWorker::shadeLogged(SlotRange Logged) {
+  if (theHeap().kinds().at(Logged.Begin) != BlockKind::Large) {
+    for (Slot Field : Logged)
+      shadeAmbiguous(Field.loadRacing().bits());
+    return;
+  }
+  // One that has yet to be reached will be scanned whole, if it lives.
+  if (isMarked(largeObjectAround(Logged.Begin)))
+    for (Slot At = Logged.Begin; At < Logged.End; At = At + ChunkWords)
+      Stack.push({At, MarkItem::Rewritten});
 }
 
 void MarkWorker::scan(Object Obj, Header H, Places Within) {

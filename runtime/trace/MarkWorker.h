@@ -45,6 +45,9 @@ public:
   }
   /// The same for a word that may hold any bits.
   void shadeAmbiguous(Word Bits);
+  /// These take entries of a write log that no trace has visited.
+  void shadeLogged(Slot Logged);
+  void shadeLogged(SlotRange Logged);
   [[gnu::noinline]] void shadeOutOfLine(Value Held, Slot Referrer = {}) {
     shade(Held, Referrer);
   }

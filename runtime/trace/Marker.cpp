@@ -55,10 +55,9 @@ void Marker::absorb(const WriteLog &Log) {
   STILL_ASSERT_STOPPED();
   MarkWorker &Leader = Workers.leader();
   for (Slot Logged : Log.Slots)
-    Leader.shadeAmbiguous(Logged.loadRacing().bits());
-  for (SlotRange Range : Log.Ranges)
-    for (Slot Logged : Range)
-      Leader.shadeAmbiguous(Logged.loadRacing().bits());
+    Leader.shadeLogged(Logged);
+  for (SlotRange Logged : Log.Ranges)
+    Leader.shadeLogged(Logged);
 }
 
 void Marker::takeUnsettled(WriteLog &Log) {

@@ -214,6 +214,25 @@ TEST(Slices, FinalizersResurrectWhileMarkingBegins) {
   EXPECT_GE(currentStats().live_bytes, Count * sizeof(Cell));
 }
 
+// Everything survives, so most nurseries become old untraced, while the arrays
+// that alone refer to them are born marked.
+TEST(Slices, ArraysGrowWhileNurseriesArePromotedInPlace) {
+  useOptions("verify=1:pause=100");
+  constexpr uint64_t Length = UnderThreadSanitizer ? 2 * Many : 5 * Many;
+  cooperatively([] {
+    uint64_t Capacity = 4;
+    auto *Cells = static_cast<StillRef *>(still_alloc(Capacity, 0));
+    for (uint64_t I = 0; I < Length; ++I) {
+      if (I == Capacity)
+        Cells = static_cast<StillRef *>(still_resize(Cells, Capacity += I / 4));
+      still_store(&Cells[I], newCell(nullptr, I));
+    }
+    for (uint64_t I = 0; I < Length; ++I)
+      ASSERT_EQ(static_cast<Cell *>(Cells[I])->Number, I);
+  });
+  EXPECT_GT(currentStats().major_collections, 0U);
+}
+
 /// Rotates \p Cells, of which there are Many, so that \p First comes first.
 void rotate(Cell **Cells, size_t First) {
   constexpr size_t Each = sizeof(StillRef);
