@@ -1,6 +1,9 @@
 // The standard containers and smart pointers may hold references.
 // RUN: %edge-test
 
+// libstdc++ 12's stable_sort calls a function that it has deprecated.
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+
 #include "Inputs/edge.h"
 
 #include <algorithm>
