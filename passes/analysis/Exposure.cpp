@@ -190,11 +190,25 @@ bool mayBeWrittenByCallee(const CallBase &Call, unsigned Argument) {
              });
 }
 
+/// True if \p U only helps to put bytes together as an index or an offset, as
+/// an interpreter does with an instruction's operands.
+static bool buildsIndex(const User *U) {
+  if (isa<GetElementPtrInst, ICmpInst, SwitchInst>(U))
+    return true;
+  return (isa<ZExtInst, SExtInst, SelectInst>(U) ||
+          match(U, m_Add(m_Value(), m_ConstantInt())) ||
+          match(U, m_Shl(m_Value(), m_ConstantInt())) ||
+          match(U, m_DisjointOr(m_Value(), m_Value())) ||
+          match(U, m_Sub(m_ConstantInt(), m_Value()))) &&
+         all_of(U->users(), buildsIndex);
+}
+
 /// False if \p Piece is only compared, copied, or used as an index.
 static bool isComputedWith(const Instruction &Piece) {
   return any_of(Piece.users(), [](const User *U) {
-    return isa<ZExtInst, SExtInst>(U) ? isComputedWith(*cast<Instruction>(U))
-                                      : isa<BinaryOperator, IntrinsicInst>(U);
+    return isa<ZExtInst, SExtInst>(U)
+               ? isComputedWith(*cast<Instruction>(U))
+               : isa<BinaryOperator, IntrinsicInst>(U) && !buildsIndex(U);
   });
 }
 

@@ -17,6 +17,14 @@ void in_global(const int *code) {
       *top++ = stack[*code % 64];
 }
 
+// Bytes that make an index are no hash of an address.
+// CHECK-LABEL: {{^}}operand:
+// CHECK-NOT: still_heap
+// CHECK: .Lfunc_end
+double operand(const uint8_t *code, const double *constants) {
+  return constants[code[0] | code[1] << 8];
+}
+
 // CHECK-LABEL: {{^}}anywhere:
 // CHECK: still_heap
 void anywhere(const int *code, Value *top) {
