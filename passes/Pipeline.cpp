@@ -35,6 +35,7 @@ static void addPreparation(ModulePassManager &Passes) {
   Passes.addPass(ExpandNewObjectsPass());
   Passes.addPass(AdoptPass());
   Passes.addPass(RecoverReferencesPass());
+  Passes.addPass(InstrumentPass());
   Passes.addPass(PinUntypedPass());
   Passes.addPass(CheckPass());
   Passes.addPass(CheckFieldsPass());

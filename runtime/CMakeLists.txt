@@ -7,7 +7,7 @@ option(STILLPOINT_PORTABLE_WAIT
 # One folder each, lowest first. A layer may use only those before it.
 set(layers arch base walker modules stacks threads exceptions boundary
   heap policy barrier roots weak diagnostics trace collector api
-  fibers tasks)
+  check fibers tasks)
 
 add_library(stillpoint_runtime_flags INTERFACE)
 target_link_libraries(stillpoint_runtime_flags INTERFACE
@@ -42,14 +42,14 @@ else()
 endif()
 
 # A unity build compiles the layers as one file, so that the hot paths inline
-# across them. Fibers and tasks stay apart, for a program to link only if used.
+# across them. The last three stay apart, for a program to link only if used.
 set_target_properties(stillpoint_objects PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(layer ${layers})
   file(GLOB_RECURSE ${layer}_sources CONFIGURE_DEPENDS ${layer}/*.cpp ${layer}/*.S)
   list(FILTER ${layer}_sources EXCLUDE REGEX "${elsewhere}")
   target_sources(stillpoint_objects PRIVATE ${${layer}_sources})
   set(group core)
-  if(layer MATCHES "^(fibers|tasks)$")
+  if(layer MATCHES "^(check|fibers|tasks)$")
     set(group ${layer})
   endif()
   set_source_files_properties(${${layer}_sources} PROPERTIES UNITY_GROUP ${group})

@@ -38,6 +38,10 @@ static cl::opt<bool>
     TablesOnly("stillpoint-tables-only",
                cl::desc("Add no allocation, barrier, poll or runtime call"));
 
+static cl::opt<bool> CheckAtRunTime(
+    "stillpoint-run-time-checks",
+    cl::desc("Stop the program at a false layout, mark or encoding"));
+
 static cl::opt<Collector> TableFormat(
     "stillpoint-table-format", cl::desc("The frametable's format"),
     cl::init(Collector::Ours),
@@ -159,6 +163,7 @@ Settings Settings::of(const Module &M) {
   // A module with an unknown value has been refused.
   S.Runtime = runtimeFlag(M).value_or(S.Runtime);
   S.Heap = collectorFlag(M).value_or(S.Heap);
+  S.Checks = numberFlag(M, CheckFlag) != 0;
   if (const contract::RootMode *Mode = rootsFlag(M))
     S.Roots = *Mode;
   if (S.Heap == Collector::Ours &&
@@ -218,6 +223,7 @@ void recordSettings(Module &M) {
   writeFlag(M, CollectorFlag, TableFormat.getValue());
   if (TablesOnly)
     writeFlag(M, CollectorFlag, Collector::Users);
+  writeFlag(M, CheckFlag, CheckAtRunTime.getValue());
   Settings Chosen = Settings::of(M);
   TableOptions{.SpillsRoots = !Chosen.Roots.UsesRegisters ||
                               Chosen.Heap == Collector::OCaml,

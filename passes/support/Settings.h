@@ -54,6 +54,8 @@ struct Settings {
   RuntimePlace Runtime = RuntimePlace::Anywhere;
   contract::RootMode Roots = contract::RootModes.front();
   Collector Heap = Collector::Ours;
+  /// Whether the program checks itself as it runs.
+  bool Checks = false;
 
   /// No integer holds a heap address, and a reference that is outside the heap
   /// points to a global whose type says where its references are.
@@ -77,6 +79,7 @@ inline constexpr llvm::StringLiteral RuntimeFlag = "stillpoint.runtime";
 
 inline constexpr llvm::StringLiteral RootsFlag = "stillpoint.roots";
 inline constexpr llvm::StringLiteral CollectorFlag = "stillpoint.collector";
+inline constexpr llvm::StringLiteral CheckFlag = "stillpoint.check";
 
 /// Checks the flags that \p M has, and fills in the rest from the command line.
 void recordSettings(llvm::Module &M);

@@ -2,6 +2,7 @@
 
 #include "barrier/Mutator.h"
 #include "base/DeadStack.h"
+#include "diagnostics/Ledger.h"
 #include "diagnostics/Timeline.h"
 #include "roots/Handles.h"
 
@@ -132,6 +133,7 @@ bool Collector::mayPromoteUntraced(Request Wanted) {
 }
 
 void Collector::promoteUntraced() {
+  ledger::followMinorCollection(/*HasTraced=*/false);
   TheNursery.promoteAll();
   Roots.clear();
   theHandles().gatherWritten(Roots, Candidates);

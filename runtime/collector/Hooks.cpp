@@ -2,6 +2,7 @@
 #include "barrier/Mutator.h"
 #include "base/HeapRange.h"
 #include "collector/Collector.h"
+#include "diagnostics/Faults.h"
 #include "diagnostics/Timeline.h"
 #include "modules/Modules.h"
 
@@ -18,6 +19,8 @@ void startCollector() {
   setSafepointPatience(Settings.Patience);
   if (Settings.Stats || !Settings.Trace.empty())
     timeStops();
+  if (Settings.Stress != 0 || Settings.Verify)
+    os::explainFaults(explainFault);
   if (Settings.Stats)
     std::atexit([] { theCollector().printStatistics(); });
   if (!Settings.Trace.empty())

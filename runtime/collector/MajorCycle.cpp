@@ -1,5 +1,6 @@
 #include "collector/MajorCycle.h"
 
+#include "diagnostics/Ledger.h"
 #include "diagnostics/Timeline.h"
 #include "roots/Handles.h"
 
@@ -130,6 +131,7 @@ void MajorCycle::reclaim(StoppedWorld &World, uint64_t Deadline,
   do {
     if (cycleStage() == CycleStage::Clearing) {
       if (!TheMarker.clearSomeEphemerons()) {
+        ledger::followMarking();
         Old.beginSweep(options().Stress != 0);
         enterStage(CycleStage::Sweeping);
       }

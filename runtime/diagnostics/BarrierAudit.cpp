@@ -1,5 +1,6 @@
 #include "diagnostics/BarrierAudit.h"
 
+#include "diagnostics/Describe.h"
 #include "heap/Exposure.h"
 #include "heap/Lookup.h"
 
@@ -18,10 +19,8 @@ static void checkChangedWord(Slot Changed) {
       Holder, Holder.header(),
       [&](Slot Field) {
         if (Field == Changed)
-          fatal(
-              "a reference was stored with no write barrier, at offset %zu of "
-              "the object at %p",
-              (Field - Holder.field(0)) * WordBytes, Holder.pointer());
+          fatal("a reference was stored with no write barrier, at %s",
+                describeOffset(Holder, addressOf(Field)).c_str());
       },
       placesOf(SlotRange::counted(Changed, 1)));
 }

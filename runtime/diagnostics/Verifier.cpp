@@ -1,5 +1,6 @@
 #include "diagnostics/Verifier.h"
 
+#include "diagnostics/Describe.h"
 #include "diagnostics/Timeline.h"
 #include "heap/CycleStage.h"
 #include "heap/Exposure.h"
@@ -28,6 +29,10 @@ void Verifier::run(StoppedWorld &World, const char *Now, uint64_t Number) {
   Roots.visitAll([&](Slot Root) { check(Root, {}); });
   for (size_t I = 0; I < Reached.size(); ++I) // NOLINT(*-loop-convert)
     scan(Reached[I]);
+  if (std::string_view(When) == "before")
+    RawWords.noteBefore(Reached);
+  else
+    RawWords.reportAfter(Reached, Collection);
   for (Object Obj : std::exchange(Reached, {}))
     *theHeap().Audited.cell(bitOf(Obj)) = 0;
 }
@@ -103,12 +108,20 @@ void Verifier::fail(const char *Problem, Place Where, Object Holder) const {
          " at %p %s",
          When, Collection, *wordAt(Where.Address),
          static_cast<void *>(wordAt(Where.Address)), Problem);
+  if (const Word Address =
+          theHeap().Values.masked(Value(*wordAt(Where.Address)));
+      Holder != Object::headedAt(wordAt(Where.Address)) &&
+      theHeap().kinds().covers(Address)) {
+    const Object Target = findObject(Address);
+    report("it points into %s",
+           (Target ? describe(Target) : describeGone(owningWord(Address)))
+               .c_str());
+  }
   if (!Holder)
     fatal("that word is a root");
-  fatal("that word is at offset %td of the object at %p, whose header is "
-        "%#" PRIx64,
-        static_cast<ptrdiff_t>(Where.Address - Holder.start()),
-        Holder.pointer(), Holder.header().bits());
+  if (addressOf(Holder) == Where.Address)
+    fatal("that word is a header");
+  fatal("that word is at %s", describeOffset(Holder, Where.Address).c_str());
 }
 
 } // namespace stillpoint::gc

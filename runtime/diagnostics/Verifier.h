@@ -3,6 +3,7 @@
 #define STILLPOINT_RUNTIME_DIAGNOSTICS_VERIFIER_H
 
 #include "barrier/Untracked.h"
+#include "diagnostics/RawWords.h"
 #include "heap/OldSpace.h"
 #include "weak/Finalizers.h"
 
@@ -30,6 +31,7 @@ private:
   const OldSpace &Old;
   const UntrackedObjects &Untracked;
   FinalizerTable &Finalizers;
+  RawWordAudit RawWords;
 
   // These belong to the present run.
   const char *When = nullptr;

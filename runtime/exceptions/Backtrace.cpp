@@ -6,9 +6,11 @@
 
 #include <stillpoint/threads.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <unordered_map>
+#include <unwind.h>
 
 namespace stillpoint {
 namespace {
@@ -90,6 +92,36 @@ void printBacktrace() {
 }
 
 } // namespace
+
+void printNativeBacktrace(uintptr_t ReturnAddress) {
+  constexpr size_t PrintedFrames = 8;
+  std::vector<uintptr_t> Frames;
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *List) {
+        auto &Found = *static_cast<std::vector<uintptr_t> *>(List);
+        int WasInterrupted = 0;
+        const uintptr_t Address = _Unwind_GetIPInfo(Frame, &WasInterrupted);
+        if (Address != 0)
+          Found.push_back(Address + WasInterrupted);
+        return Found.size() < PrintedSites ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &Frames);
+  // Windows does not say which frame was interrupted.
+  const auto First = std::ranges::find_if(Frames, [&](uintptr_t Address) {
+    return Address == ReturnAddress || Address + 1 == ReturnAddress;
+  });
+  Frames.erase(Frames.begin(), First == Frames.end() ? First : First + 1);
+  Frames.insert(Frames.begin(), ReturnAddress);
+  std::string Text;
+  for (size_t I = 0; I < std::min(Frames.size(), PrintedFrames); ++I) {
+    const std::string Name = describeCall(Frames[I]);
+    Text += "  #" + std::to_string(I) + " " + Name;
+    if (Name.starts_with("main ") ||
+        Name.find("by) main ") != std::string::npos)
+      break;
+  }
+  std::fputs(Text.c_str(), stderr);
+}
 
 void fatalWithBacktrace(const std::string &Message) {
   std::fflush(stdout);

@@ -2,6 +2,7 @@
 
 #include "heap/CycleStage.h"
 #include "heap/Exposure.h"
+#include "heap/Forbidden.h"
 #include "heap/Lookup.h"
 
 #include <ranges>
@@ -220,8 +221,8 @@ void Nursery::setBudget(size_t Bytes) {
   for (; Blocks.size() > (H.isOverdrawn() ? 0 : blocksFor(wordsFor(Bytes)));
        Blocks.pop_back())
     H.release(Blocks.back());
-  for (; Bytes == 0 && !Resting.empty(); Resting.pop_front())
-    H.release(Resting.front());
+  if (Bytes == 0)
+    releaseResting(0);
 }
 
 void Nursery::borrowHoles() {
@@ -269,9 +270,31 @@ void Nursery::retire(BlockIndex Index) {
     H.fill(H.Logged, Index, false);
   H.setKind(Index, BlockKind::Free);
   Resting.push_back(Index);
-  const size_t Rest = Poison ? std::min<size_t>(31, H.limitBytes() / MiB) : 0;
-  for (; Resting.size() > Rest; Resting.pop_front())
-    H.release(Resting.front());
+  if (Poison)
+    forbid(Index);
+  // Neighbours that leave together share a system call.
+  const size_t Rest = Poison ? std::min<size_t>(32, H.limitBytes() / MiB) : 0;
+  if (Resting.size() > Rest)
+    releaseResting(Rest / 2);
+}
+
+void Nursery::releaseResting(size_t Kept) {
+  const auto End = Resting.end() - static_cast<ptrdiff_t>(Kept);
+  std::sort(Resting.begin(), End);
+  for (auto Next = Resting.begin(); Next != End;) {
+    BlockRun Run{*Next, *Next};
+    for (; Next != End && *Next == Run.End; ++Next)
+      Run.End = Run.End + 1;
+    if (Poison)
+      permit(Run);
+    for (BlockIndex Index : Run)
+      theHeap().release(Index);
+  }
+  Resting.erase(Resting.begin(), End);
+}
+
+void Nursery::permitOverreads() const {
+  std::ranges::for_each(Resting, permitIfOverread);
 }
 
 } // namespace stillpoint::gc

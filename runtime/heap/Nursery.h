@@ -53,6 +53,9 @@ public:
   bool isMostlyExposed() const;
   void forEachExposed(FunctionRef<void(Object)> Visit) const;
 
+  /// Precedes each trace; see Forbidden.h.
+  void permitOverreads() const;
+
   /// Keeps a small object where it is, and its block for the old space. The
   /// block is young or mixed, or has been vacated.
   void retain(Object Obj, size_t Words);
@@ -97,6 +100,7 @@ private:
     return std::span(Mixed).first(
         std::min(NextMixed.load(std::memory_order_relaxed), Mixed.size()));
   }
+  void releaseResting(size_t Kept);
   void promoteBlock(BlockIndex Index);
   void giveToOldSpace(BlockIndex Index);
   size_t settleLarge(bool KeepAll);

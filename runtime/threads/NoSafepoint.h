@@ -10,6 +10,8 @@ namespace stillpoint {
 /// thread reaches, whether or not a collection is waiting there.
 class NoSafepointScope {
 public:
+  using Handler = void (*)();
+
   NoSafepointScope() { enter(); }
   ~NoSafepointScope() { leave(); }
   NoSafepointScope(const NoSafepointScope &) = delete;
@@ -28,10 +30,17 @@ public:
   /// Every safepoint calls this.
   static void assertAbsent() {
     STILL_ASSERT(Depth == 0, "no safepoint may lie here");
+    if (Trap) [[unlikely]]
+      Trap();
   }
+
+  /// In any build, makes the thread's safepoints call \p Called, unless that
+  /// is null. Checked code does so around a call of a leaf.
+  static void trapWith(Handler Called) { Trap = Called; }
 
 private:
   static inline constinit thread_local unsigned Depth = 0;
+  static inline constinit thread_local Handler Trap = nullptr;
 };
 
 } // namespace stillpoint

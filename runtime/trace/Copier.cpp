@@ -1,5 +1,6 @@
 #include "trace/Copier.h"
 
+#include "diagnostics/Ledger.h"
 #include "heap/CycleStage.h"
 #include "heap/Exposure.h"
 #include "heap/Lookup.h"
@@ -44,6 +45,7 @@ void Copier::addJobs(const OwnVector<Entry> &List) {
 }
 
 void Copier::trace(StoppedWorld &World, const RootSet &Roots) {
+  TheNursery.permitOverreads();
   Trace.Roots = &Roots;
   for (size_t I = 0; I < Roots.Stacks.size(); ++I)
     Trace.Jobs.emplace_back(job::OneStack{I});
@@ -184,6 +186,7 @@ size_t Copier::collectNursery(StoppedWorld &World, const RootSet &Roots,
     Trace.Waiting.clearSome(
         IsDead, [&](Slot Key) { Leader.visit(Key, SlotHome::Heap); });
 
+  ledger::followMinorCollection(/*HasTraced=*/true);
   const Survivors Small = finish(/*CountsExposed=*/true);
   LastWords = Small.Bytes / WordBytes;
   const size_t LargeBytes = TheNursery.finishTrace(Small.CopiedBytes);
@@ -218,8 +221,10 @@ size_t Copier::evacuate(StoppedWorld &World, const RootSet &Roots,
   addJobs<job::Referrers>(Group.Referrers);
   trace(World, Roots);
   settleEphemerons();
-  for (BlockIndex Index : Group.Blocks)
+  for (BlockIndex Index : Group.Blocks) {
+    ledger::followEvacuation(Index);
     Trace.Old.vacate(Index);
+  }
   const size_t Bytes = finish(/*CountsExposed=*/false).Bytes;
   for (BlockIndex Index : Group.Blocks)
     TheNursery.finishEvacuated(Index);

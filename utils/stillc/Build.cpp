@@ -1,4 +1,5 @@
 #include "Build.h"
+#include "Lines.h"
 #include "ML.h"
 #include "System.h"
 
@@ -19,6 +20,8 @@ std::vector<std::string> pluginOptions(const Options &Request) {
     Result.emplace_back("-stillpoint-static-runtime");
   if (Request.TablesOnly)
     Result.emplace_back("-stillpoint-tables-only");
+  if (Request.Check)
+    Result.emplace_back("-stillpoint-run-time-checks");
   if (!Request.TableFormat.empty())
     Result.push_back("-stillpoint-table-format=" + Request.TableFormat);
   return Result;
@@ -125,6 +128,24 @@ Error translateMLInputs(const Toolchain &Tools, Options &Request,
   return Error::success();
 }
 
+/// Replaces each input of IR text that has no lines with a copy that has.
+Error numberIRInputs(Options &Request, ScratchDirectory &Scratch) {
+  for (auto [Index, A] : enumerate(Request.Arguments)) {
+    if (!A.isInput(".ll"))
+      continue;
+    // Clang names its own output after the input.
+    std::string Name = (sys::path::stem(A.Text) + ".bc").str();
+    std::string Copy =
+        Scratch.file(Request.Links ? std::to_string(Index) + Name : Name);
+    Expected<bool> IsCopied = copyWithOwnLines(A.Text, Copy, Request.Target);
+    if (!IsCopied)
+      return IsCopied.takeError();
+    if (*IsCopied)
+      A.Text = Copy;
+  }
+  return Error::success();
+}
+
 } // namespace
 
 Error build(const Toolchain &Tools, Options Request) {
@@ -133,6 +154,9 @@ Error build(const Toolchain &Tools, Options Request) {
     if (Error Failure = addLibraries(Libraries, Tools, Request))
       return Failure;
   ScratchDirectory Scratch;
+  if (Request.Check && Request.Debug)
+    if (Error Failure = numberIRInputs(Request, Scratch))
+      return Failure;
   if (Error Failure = translateMLInputs(Tools, Request, Scratch))
     return Failure;
   if (!Request.hasInput(""))

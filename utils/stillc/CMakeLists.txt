@@ -3,7 +3,7 @@ file(READ compare/Page.html page)
 file(CONFIGURE OUTPUT Page.inc CONTENT [[R"html(@page@)html"]] @ONLY)
 
 add_executable(stillc
-  Build.cpp Main.cpp ML.cpp Options.cpp System.cpp Toolchain.cpp
+  Build.cpp Lines.cpp Main.cpp ML.cpp Options.cpp System.cpp Toolchain.cpp
   compare/Code.cpp compare/Compare.cpp compare/Plan.cpp compare/Report.cpp compare/Run.cpp)
 target_include_directories(stillc PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(stillc still-measure)

@@ -22,6 +22,8 @@ Each FILE is LLVM IR (.ll, .bc), C (.c), C++ (.cpp), ML (.ml) or an object
 
   -O0 -O1 -O2 -O3       optimisation level (default -O2)
   -g                    emit debug information
+  --check               make the program stop at a false layout, mark or
+                        encoding, and name its line; implies -g
   -c                    write an object file
   -S                    write assembly
   -emit-llvm            with -S or -c, write LLVM IR

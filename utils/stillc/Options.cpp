@@ -32,6 +32,8 @@ bool takeOwnOption(StringRef Word, Options &Result) {
     Result.SharedRuntime = true;
   else if (Word == "--tables-only")
     Result.TablesOnly = true;
+  else if (Word == "--check")
+    Result.Check = true;
   else if (Word == "-v")
     Result.Verbose = true;
   else
@@ -111,6 +113,9 @@ Error checkOptions(const Options &Result) {
                    "load the plugin");
   if (Result.Target.isOSWindows() && Result.SharedRuntime && Result.Links)
     return failure("on Windows the runtime is a static library only");
+  if (Result.Check && (Result.TablesOnly || Result.TableFormat == "ocaml" ||
+                       Result.rootMode().Finder == contract::RootFinder::Boehm))
+    return failure("--check needs Stillpoint's own collector");
   if (Result.EmitsLLVM && Result.Links)
     return failure("-emit-llvm needs -S or -c");
   if (!Result.hasInput(""))
@@ -177,6 +182,12 @@ Expected<Options> parseOptions(ArrayRef<StringRef> Words) {
   if (!HasTarget)
     Result.Target = defaultTarget(Result);
   Result.SharedRuntime |= Result.hasInput(".so");
+  // Any -g option of the user's comes later, and so wins.
+  if (Result.Check) {
+    Result.Debug |= none_of(Result.Arguments,
+                            [](const Argument &A) { return A.Text == "-g0"; });
+    Result.Arguments.insert(Result.Arguments.begin(), {"-g"});
+  }
   if (Error Failure = checkOptions(Result))
     return Failure;
   return Result;

@@ -36,6 +36,7 @@ struct Options {
   bool EmitsText = false;
   bool EmitsLLVM = false;
   bool Debug = false;
+  bool Check = false;
   bool LTO = false;
   bool Shared = false;
   bool SharedRuntime = false;

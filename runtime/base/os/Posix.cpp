@@ -21,15 +21,16 @@
 #include <pthread.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #ifdef __linux__
 #include <link.h>
 #include <linux/membarrier.h>
 #include <sched.h>
 #include <sys/syscall.h>
-#include <unwind.h>
 #else
 extern char **environ;
 #endif
@@ -64,8 +65,34 @@ void *mapAligned(size_t Bytes, size_t Alignment, int Protection) {
 
 void (*FaultHandler)(uintptr_t Address);
 
-void onFault(int Signal, siginfo_t *Info, void * /*Context*/) {
-  FaultHandler(reinterpret_cast<uintptr_t>(Info->si_addr));
+void (*FaultExplainer)(const Fault &);
+
+/// For a signal's handler.
+uintptr_t interruptedInstruction() {
+  uintptr_t Found = 0;
+  _Unwind_Backtrace(
+      [](_Unwind_Context *Frame, void *Result) {
+        int WasInterrupted = 0;
+        *static_cast<uintptr_t *>(Result) =
+            _Unwind_GetIPInfo(Frame, &WasInterrupted);
+        return WasInterrupted ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &Found);
+  return Found;
+}
+
+void onFault(int Signal, siginfo_t *Info, void *Context) {
+  const auto Address = reinterpret_cast<uintptr_t>(Info->si_addr);
+  FaultHandler(Address);
+  if (FaultExplainer && Info->si_code > 0) {
+    const auto &Saved = static_cast<const ucontext_t *>(Context)->uc_mcontext;
+    FaultExplainer(
+        {Address,
+         Info->si_code != SEGV_MAPERR && Info->si_code != SEGV_ACCERR,
+         interruptedInstruction(),
+         {reinterpret_cast<const uintptr_t *>(&Saved),
+          sizeof(Saved) / sizeof(uintptr_t)}});
+  }
   // SA_RESETHAND has restored the default. A real fault recurs by itself.
   if (Info->si_code <= 0)
     raise(Signal);
@@ -184,6 +211,8 @@ void watchFaults(void (*Handler)(uintptr_t Address)) {
   sigaction(SIGSEGV, &Action, nullptr);
 }
 
+void explainFaults(void (*Explain)(const Fault &)) { FaultExplainer = Explain; }
+
 void *addFaultStack() {
   stack_t Spare{};
   if (!FaultHandler || sigaltstack(nullptr, &Spare) != 0 ||
@@ -284,6 +313,17 @@ std::optional<std::string> outputOf(const std::vector<std::string> &Command) {
 
 #ifdef __linux__
 
+void forbid(void *Address, size_t Bytes) {
+  mprotect(Address, Bytes, PROT_NONE);
+}
+
+bool isMapped(const void *Address) {
+  const ErrorGuard Errors;
+  return msync(reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(Address) &
+                                        -pageSize()),
+               1, MS_ASYNC) == 0;
+}
+
 void adviseHugePages(void *Address, size_t Bytes, bool Wanted) {
   madvise(Address, Bytes, Wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
@@ -293,6 +333,14 @@ intptr_t threadPointer() {
 }
 
 uint64_t threadId() { return syscall(SYS_gettid); }
+
+uint64_t waitsOfThread() {
+  rusage Usage{};
+#ifdef RUSAGE_THREAD
+  getrusage(RUSAGE_THREAD, &Usage);
+#endif
+  return Usage.ru_nvcsw;
+}
 
 std::string threadName(uint64_t Id) {
   std::string Line =

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -52,12 +53,16 @@ size_t pageSize();
 void *reserve(size_t Bytes, size_t Alignment = 1);
 /// Makes reserved pages usable. They are zero, and cost nothing until touched.
 [[nodiscard]] bool commit(void *Address, size_t Bytes);
+/// Makes any use of committed pages a fault, until they are committed again.
+void forbid(void *Address, size_t Bytes);
 /// Reserves and commits. Null on failure.
 void *map(size_t Bytes, size_t Alignment = 1);
 /// Gives committed pages back to the system. They stay usable, and are zero.
 void discard(void *Address, size_t Bytes);
 /// Frees the whole of what reserve or map returned.
 void release(void *Address, size_t Bytes);
+/// Whether any mapping has \p Address.
+bool isMapped(const void *Address);
 /// Asks for huge pages, or for none, where the system has them.
 void adviseHugePages(void *Address, size_t Bytes, bool Wanted = true);
 
@@ -80,6 +85,9 @@ intptr_t threadPointer();
 
 /// The number that debuggers show for the calling thread.
 uint64_t threadId();
+/// How often the calling thread has had to wait in the system, or zero where
+/// that is not counted.
+uint64_t waitsOfThread();
 /// Empty if the thread has none.
 std::string threadName(uint64_t Id);
 
@@ -115,6 +123,17 @@ void fenceAllThreads();
 /// If it returns the fault takes its usual course. Does nothing when the
 /// program handles faults itself.
 void watchFaults(void (*Handler)(uintptr_t Address));
+
+struct Fault {
+  uintptr_t Address;
+  /// The processor has not told the address, though a register may have it.
+  bool HidesAddress;
+  uintptr_t Instruction;
+  std::span<const uintptr_t> Registers;
+};
+/// Calls \p Explain after that handler, on the same terms.
+void explainFaults(void (*Explain)(const Fault &));
+
 /// Gives the calling thread that spare stack, unless it has one.
 void *addFaultStack();
 void removeFaultStack(void *Memory);

@@ -22,12 +22,20 @@ constexpr ULONG FaultStackBytes = 16 * 1024;
 
 void (*FaultHandler)(uintptr_t Address);
 
-LONG WINAPI onFault(EXCEPTION_POINTERS *Fault) {
-  const EXCEPTION_RECORD &Record = *Fault->ExceptionRecord;
+void (*FaultExplainer)(const Fault &);
+
+LONG WINAPI onFault(EXCEPTION_POINTERS *Raised) {
+  const EXCEPTION_RECORD &Record = *Raised->ExceptionRecord;
   if (Record.ExceptionCode == EXCEPTION_STACK_OVERFLOW)
     FaultHandler(threadStack().Low);
   else if (Record.ExceptionCode == EXCEPTION_ACCESS_VIOLATION)
     FaultHandler(Record.ExceptionInformation[1]);
+  if (FaultExplainer && Record.ExceptionCode == EXCEPTION_ACCESS_VIOLATION)
+    FaultExplainer(
+        {Record.ExceptionInformation[1],
+         Record.ExceptionInformation[1] == UINTPTR_MAX,
+         reinterpret_cast<uintptr_t>(Record.ExceptionAddress),
+         {&Raised->ContextRecord->Rax, &Raised->ContextRecord->Rip}});
   return EXCEPTION_CONTINUE_SEARCH;
 }
 
@@ -86,6 +94,17 @@ void release(void *Address, size_t /*Bytes*/) {
     VirtualFree(Region.AllocationBase, 0, MEM_RELEASE);
 }
 
+void forbid(void *Address, size_t Bytes) {
+  VirtualFree(Address, Bytes, MEM_DECOMMIT);
+}
+
+bool isMapped(const void *Address) {
+  const ErrorGuard Errors;
+  MEMORY_BASIC_INFORMATION Region;
+  return VirtualQuery(Address, &Region, sizeof(Region)) != 0 &&
+         Region.State != MEM_FREE;
+}
+
 void adviseHugePages(void * /*Address*/, size_t /*Bytes*/, bool /*Wanted*/) {}
 
 uint64_t usableMemory() {
@@ -114,6 +133,8 @@ intptr_t threadPointer() {
 }
 
 uint64_t threadId() { return GetCurrentThreadId(); }
+uint64_t waitsOfThread() { return 0; }
+
 std::string threadName(uint64_t /*Id*/) { return {}; }
 
 StackBounds threadStack() {
@@ -168,6 +189,8 @@ void watchFaults(void (*Handler)(uintptr_t Address)) {
   FaultHandler = Handler;
   AddVectoredExceptionHandler(0, onFault);
 }
+
+void explainFaults(void (*Explain)(const Fault &)) { FaultExplainer = Explain; }
 
 void *addFaultStack() {
   ULONG Bytes = FaultStackBytes;

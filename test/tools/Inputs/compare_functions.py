@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 include, libraries, table = sys.argv[1:]
-HEADERS = ["gc", "native", "threads", "fibers", "tasks"]
+HEADERS = ["gc", "native", "threads", "fibers", "tasks", "check"]
 SOURCE = "".join(f"#include <stillpoint/{name}.h>\n" for name in HEADERS)
 LETTERS = {"void": "v", "ptr addrspace(1)": "r", "ptr": "p", "i32": "i", "i64": "l"}
 
