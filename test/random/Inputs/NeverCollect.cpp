@@ -34,6 +34,8 @@ StillRef still_alloc(uint64_t Refs, uint64_t Bytes) {
   return still_alloc_tagged(0, Refs, Bytes);
 }
 
+StillRef still_alloc_untyped(uint64_t Bytes) { return still_alloc(0, Bytes); }
+
 StillRef still_alloc_object(const StillLayout *Layout, uint64_t Tag, uint64_t) {
   return still_alloc_tagged(Tag, 0, Layout->size);
 }
