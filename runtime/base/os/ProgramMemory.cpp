@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -44,29 +46,87 @@ void readIfMapped(std::span<const uintptr_t> Pieces, size_t PieceBytes,
   }
 }
 
+namespace {
+
+/// The loaded images. A pause cannot ask the loader for them, since a thread
+/// that is exiting holds the loader's lock while it waits for that pause.
+class ImageList {
+public:
+  /// The list outlives the destructors, any of which may collect.
+  static ImageList &get() {
+    static auto *Only = new ImageList;
+    return *Only;
+  }
+
+  /// An image is not unmapped while \p Visit has it.
+  template <typename Visitor> void forEach(Visitor Visit) {
+    AcquireSRWLockShared(&Lock);
+    std::ranges::for_each(Images, Visit);
+    ReleaseSRWLockShared(&Lock);
+  }
+
+private:
+  /// The start of what the loader tells of an image.
+  struct Notice {
+    ULONG Flags;
+    const void *FullName, *Name;
+    HMODULE Image;
+  };
+  using Listener = void (*)(ULONG Reason, const Notice *, void *);
+  static constexpr ULONG Loaded = 1;
+
+  template <typename Signature> static Signature *loaders(const char *Name) {
+    return std::bit_cast<Signature *>(
+        GetProcAddress(GetModuleHandleW(L"ntdll.dll"), Name));
+  }
+
+  ImageList() {
+    static void *Cookie = nullptr;
+    if (loaders<LONG(ULONG, Listener, void *, void **)>(
+            "LdrRegisterDllNotification")(0, update, this, &Cookie) != 0)
+      fatal("cannot follow the loading of libraries");
+    // This code goes when its own image does.
+    std::atexit(
+        [] { loaders<LONG(void *)>("LdrUnregisterDllNotification")(Cookie); });
+    AcquireSRWLockExclusive(&Lock);
+    for (DWORD Needed = 0, Room = 0; Room == 0 || Room < Needed;) {
+      Images.resize(Images.size() + 1);
+      Room = Images.size() * sizeof(HMODULE);
+      if (!K32EnumProcessModules(GetCurrentProcess(), Images.data(), Room,
+                                 &Needed))
+        fatal("cannot list the loaded libraries");
+      Images.resize(Needed / sizeof(HMODULE));
+    }
+    ReleaseSRWLockExclusive(&Lock);
+  }
+
+  static void update(ULONG Reason, const Notice *Told, void *List) {
+    auto &Self = *static_cast<ImageList *>(List);
+    AcquireSRWLockExclusive(&Self.Lock);
+    std::erase(Self.Images, Told->Image);
+    if (Reason == Loaded)
+      Self.Images.push_back(Told->Image);
+    ReleaseSRWLockExclusive(&Self.Lock);
+  }
+
+  /// Guards the images.
+  SRWLOCK Lock = SRWLOCK_INIT;
+  std::vector<HMODULE> Images;
+};
+
+} // namespace
+
+// Making the list takes the loader's lock, so it must precede the first pause.
+[[gnu::constructor]] static void listImages() { ImageList::get(); }
+
 /// Calls \p Visit with the base and headers of each image, which stays loaded.
 template <typename Visitor> static void forEachImage(Visitor Visit) {
-  std::vector<HMODULE> Images(64);
-  for (DWORD Needed = 0;; Images.resize(Needed / sizeof(HMODULE))) {
-    const DWORD Room = Images.size() * sizeof(HMODULE);
-    if (!K32EnumProcessModules(GetCurrentProcess(), Images.data(), Room,
-                               &Needed))
-      fatal("cannot list the loaded libraries");
-    if (Needed <= Room) {
-      Images.resize(Needed / sizeof(HMODULE));
-      break;
-    }
-  }
-  for (HMODULE Image : Images) {
-    if (!GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
-                            reinterpret_cast<LPCWSTR>(Image), &Image))
-      continue;
+  ImageList::get().forEach([&](HMODULE Image) {
     const auto Base = reinterpret_cast<uintptr_t>(Image);
     Visit(Base,
           *reinterpret_cast<IMAGE_NT_HEADERS *>(
               Base + reinterpret_cast<IMAGE_DOS_HEADER *>(Base)->e_lfanew));
-    FreeLibrary(Image);
-  }
+  });
 }
 
 void forEachStaticRange(RangeFn Visit) {
