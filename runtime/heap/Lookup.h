@@ -127,11 +127,12 @@ void forEachAmbiguousWord(Object Obj, Header H, Visitor Visit,
         [&](Word /*At*/, Word Bits) { Visit(Bits); });
   } else if (hasAmbiguousWords(H)) {
     // A union's tag may be changing, and a stale word does no harm here.
-    forEachPart(
-        Obj, H.layout(), Within, [&](const StillLayout &Layout, Word Part) {
-          contract::forEachAmbiguousWord<contract::AllArms>(
-              Layout, Part, 1, [&](Word At) { Visit(loadRacing(wordAt(At))); });
-        });
+    forEachPart(Obj, H.layout(), Within,
+                [&](const StillLayout &Layout, Word Part) {
+                  contract::forEachAmbiguousWord<contract::AllArms>(
+                      Layout, Part, 1,
+                      [&](Word At) { Visit(loadRacing(wordAt(At))); }, Within);
+                });
   }
 }
 

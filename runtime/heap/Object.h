@@ -120,7 +120,7 @@ void forEachSlot(Object Obj, Header H, Visitor Visit, Places Within = {}) {
     };
     forEachPart(Obj, H.layout(), Within,
                 [&](const StillLayout &Layout, Word Part) {
-                  contract::forEachReference(Layout, Part, VisitAt);
+                  contract::forEachReference(Layout, Part, VisitAt, Within);
                 });
   } else if (H.form() == STILL_FORM_MASK) {
     for (Word Left = H.refs(); Left != 0; Left &= Left - 1)

@@ -262,14 +262,18 @@ void MarkWorker::scanUnions(Object Obj, Header H, Places Within) {
   const bool ProgramIsRunning = !PauseScope::isOpen();
   forEachPart(
       Obj, H.layout(), Within, [&](const StillLayout &Layout, Word Part) {
-        contract::forEachReference(Layout, Part, [&](Word At) {
-          const Slot Field = Slot::at(At);
-          shade(Field.loadRacing(), Field, /*IsTrusted=*/false);
-          PresentSlots.push_back(Field);
-        });
+        contract::forEachReference(
+            Layout, Part,
+            [&](Word At) {
+              const Slot Field = Slot::at(At);
+              shade(Field.loadRacing(), Field, /*IsTrusted=*/false);
+              PresentSlots.push_back(Field);
+            },
+            Within);
         if (ProgramIsRunning && Layout.case_count != 0)
           contract::forEachReference<contract::AllArms>(
-              Layout, Part, [&](Word At) {
+              Layout, Part,
+              [&](Word At) {
                 const Slot Field = Slot::at(At);
                 const Word Address = Memory.Values.address(Field.loadRacing());
                 const BlockKind Kind = Memory.kinds().ofReferent(Address);
@@ -279,7 +283,8 @@ void MarkWorker::scanUnions(Object Obj, Header H, Places Within) {
                     std::ranges::find(PresentSlots, Field) ==
                         PresentSlots.end())
                   Unsettled.push_back(Field);
-              });
+              },
+              Within);
         PresentSlots.clear();
       });
 }

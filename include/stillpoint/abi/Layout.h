@@ -106,40 +106,59 @@ struct AllArms {
 /// The two kinds of word that a layout lists.
 enum class Listed : uint8_t { References, AmbiguousWords };
 
+/// The places from Begin up to End.
+struct Places {
+  uint64_t Begin = 0;
+  uint64_t End = UINT64_MAX;
+};
+
 namespace detail {
 
 template <Listed Wanted, typename Arms, typename Visitor>
 constexpr void walkArms(const StillLayout &Layout, uint64_t Place,
-                        Visitor &Visit);
+                        Visitor &Visit, Places Within);
 
 template <Listed Wanted, typename Arms, typename Visitor>
-[[gnu::always_inline]] constexpr void walk(const StillLayout &Layout,
-                                           uint64_t Place, Visitor &Visit) {
+[[gnu::always_inline]] constexpr void
+walk(const StillLayout &Layout, uint64_t Place, Visitor &Visit, Places Within) {
   if (((Layout.flags & STILL_LAYOUT_AMBIGUOUS) != 0) ==
       (Wanted == Listed::AmbiguousWords))
     for (uint32_t Offset : std::span(Layout.refs, Layout.ref_count))
       Visit(Place + Offset);
   if (Layout.case_count != 0) [[unlikely]]
-    walkArms<Wanted, Arms>(Layout, Place, Visit);
+    walkArms<Wanted, Arms>(Layout, Place, Visit, Within);
 }
 
 template <Listed Wanted, typename Arms, typename Visitor>
 [[gnu::noinline]] constexpr void walkArms(const StillLayout &Layout,
-                                          uint64_t Place, Visitor &Visit) {
-  // An arm with no references needs no layout.
-  for (const StillCase &Case : std::span(Layout.cases, Layout.case_count))
-    if (Case.layout && Arms::selects(Case, Place))
-      walk<Wanted, Arms>(*Case.layout, Place + Case.offset, Visit);
+                                          uint64_t Place, Visitor &Visit,
+                                          Places Within) {
+  for (const StillCase &Case : std::span(Layout.cases, Layout.case_count)) {
+    // An arm with no references needs no layout.
+    if (!Case.layout)
+      continue;
+    const uint64_t Arm = Place + Case.offset;
+    // A case that every tag selects is a stretch of a long member. A scan of
+    // the object in slices must not walk all of that for each slice.
+    if (Case.tag_bytes != 1 || Case.first != 0 || Case.last != UINT8_MAX) {
+      if (Arms::selects(Case, Place))
+        walk<Wanted, Arms>(*Case.layout, Arm, Visit, {});
+    } else if (Arm < Within.End && Within.Begin <= Arm + Case.layout->size) {
+      walk<Wanted, Arms>(*Case.layout, Arm, Visit, Within);
+    }
+  }
 }
 
 } // namespace detail
 
 /// Calls \p Visit with the place of each reference of the value at \p Place,
 /// but for those of its tail. Two arms of a union may name the same place.
+/// Places that are not \p Within may be left out.
 template <typename Arms = PresentArms, typename Visitor>
 [[gnu::always_inline]] constexpr void
-forEachReference(const StillLayout &Layout, uint64_t Place, Visitor &&Visit) {
-  detail::walk<Listed::References, Arms>(Layout, Place, Visit);
+forEachReference(const StillLayout &Layout, uint64_t Place, Visitor &&Visit,
+                 Places Within = {}) {
+  detail::walk<Listed::References, Arms>(Layout, Place, Visit, Within);
 }
 
 /// The same for \p Count values in a row, as a global or a stack object has.
@@ -155,17 +174,12 @@ constexpr void forEachReferenceOfArray(const StillLayout &Layout,
 /// row, but for those of a tail.
 template <typename Arms = PresentArms, typename Visitor>
 constexpr void forEachAmbiguousWord(const StillLayout &Layout, uint64_t Place,
-                                    uint64_t Count, Visitor &&Visit) {
+                                    uint64_t Count, Visitor &&Visit,
+                                    Places Within = {}) {
   if (hasAmbiguousWords(Layout))
     for (; Count != 0; --Count, Place += Layout.size)
-      detail::walk<Listed::AmbiguousWords, Arms>(Layout, Place, Visit);
+      detail::walk<Listed::AmbiguousWords, Arms>(Layout, Place, Visit, Within);
 }
-
-/// The places from Begin up to End.
-struct Places {
-  uint64_t Begin = 0;
-  uint64_t End = UINT64_MAX;
-};
 
 /// Calls \p Visit with the layout and place of each part of an object that
 /// overlaps \p Within: the fixed part, and then each of its \p Count elements,
