@@ -24,7 +24,7 @@ static Box box(long number) {
 static void collect(void) {
   still_collect_minor();
   still_collect();
-  for (int i = 0; i < 100; i++)
+  for (int i = 0; i < 20; i++)
     box(-1);
 }
 

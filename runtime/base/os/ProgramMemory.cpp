@@ -37,12 +37,24 @@ static uintptr_t peek(uintptr_t Address) {
 
 void readIfMapped(std::span<const uintptr_t> Pieces, size_t PieceBytes,
                   void *Buffer) {
-  auto *Next = static_cast<char *>(Buffer);
-  for (uintptr_t Piece : Pieces) {
-    if (!ReadProcessMemory(GetCurrentProcess(), reinterpret_cast<void *>(Piece),
-                           Next, PieceBytes, nullptr))
-      std::memset(Next, 0, PieceBytes);
-    Next += PieceBytes;
+  for (auto *Next = static_cast<char *>(Buffer); !Pieces.empty();) {
+    auto Read = [&](size_t Count) {
+      return ReadProcessMemory(GetCurrentProcess(),
+                               reinterpret_cast<void *>(Pieces.front()), Next,
+                               Count * PieceBytes, nullptr);
+    };
+    // Each call is slow, so one takes all the pieces that are in a row.
+    size_t Count = 1;
+    while (Count < Pieces.size() &&
+           Pieces[Count] == Pieces[Count - 1] + PieceBytes)
+      ++Count;
+    if (!Read(Count)) {
+      Count = 1;
+      if (!Read(Count))
+        std::memset(Next, 0, PieceBytes);
+    }
+    Pieces = Pieces.subspan(Count);
+    Next += Count * PieceBytes;
   }
 }
 
@@ -148,8 +160,12 @@ void forEachThreadRange(ThreadStorage Owner, RangeFn Visit) {
   // These are the offsets in a 64-bit thread environment block.
   constexpr uintptr_t Blocks = 0x58, Slots = 0x1480, MoreSlots = 0x1780;
   constexpr size_t WordBytes = sizeof(uintptr_t);
+  // That block itself is mapped for as long as its thread lives.
+  auto Field = [&](uintptr_t Offset) {
+    return *reinterpret_cast<volatile uintptr_t *>(Owner.Descriptor + Offset);
+  };
   Visit(Owner.Descriptor + Slots, Owner.Descriptor + Slots + (64 * WordBytes));
-  if (const uintptr_t More = peek(Owner.Descriptor + MoreSlots))
+  if (const uintptr_t More = Field(MoreSlots))
     Visit(More, More + (1024 * WordBytes));
   forEachImage([&](uintptr_t Base, IMAGE_NT_HEADERS &Headers) {
     const DWORD Offset =
@@ -160,8 +176,7 @@ void forEachThreadRange(ThreadStorage Owner, RangeFn Visit) {
     const auto &Locals =
         *reinterpret_cast<IMAGE_TLS_DIRECTORY *>(Base + Offset);
     const DWORD Index = *reinterpret_cast<DWORD *>(Locals.AddressOfIndex);
-    if (const uintptr_t Block =
-            peek(peek(Owner.Descriptor + Blocks) + (Index * WordBytes)))
+    if (const uintptr_t Block = peek(Field(Blocks) + (Index * WordBytes)))
       Visit(Block, Block + Locals.EndAddressOfRawData -
                        Locals.StartAddressOfRawData + Locals.SizeOfZeroFill);
   });
