@@ -1,4 +1,4 @@
-// The parts of the OS layer that are the same everywhere.
+// The parts of the OS layer that the walker needs too.
 #include "base/os/System.h"
 
 #include <array>
@@ -6,6 +6,10 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 namespace stillpoint {
 namespace {
@@ -43,6 +47,11 @@ void exitAfterReport() {
   // Not every stream: a thread that is blocked in a read holds that one's lock.
   std::fflush(stdout);
   std::fflush(stderr);
+#ifdef _WIN32
+  // An ordinary exit kills the other threads and then runs each library's
+  // clean-up, which may wait for a lock that one of those threads held.
+  TerminateProcess(GetCurrentProcess(), FatalStatus);
+#endif
   std::_Exit(FatalStatus);
 }
 
