@@ -27,10 +27,12 @@ else:
     config.available_features.add(config.suite)
 
     qemu = f"{source}/test/support/qemu.sh"
+    # Debian's Wine finds its server through TMPDIR, which lit sets anew.
+    wine = f"env TMPDIR={shlex.quote(f'{build}/wine')} wine"
     target, emulator = {
         "native": ("", ""),
         "aarch64": ("--target=aarch64-linux-gnu", shlex.quote(qemu)),
-        "windows": ("--target=x86_64-w64-windows-gnu", "wine"),
+        "windows": ("--target=x86_64-w64-windows-gnu", wine),
     }[config.suite]
     config.environment.update(
         QEMU_LD_PREFIX="/usr/aarch64-linux-gnu",

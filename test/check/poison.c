@@ -3,8 +3,8 @@
 // RUN: %stillc -g %s -o %t.exe
 // RUN: %each-mistake env STILL_OPTIONS=stress=1 %run %t.exe | FileCheck %s
 //
-// qemu-user does not pass on the address of this fault.
-// PLATFORMS: native windows
+// qemu-user does not pass on the address of this fault, and on Windows a
+// backtrace has no names.
 
 #include "Inputs/planted.h"
 

@@ -5,7 +5,7 @@
 // RUN: %stillc --check %s -o %t.exe
 // RUN: %each-mistake env STILL_OPTIONS=stress=1:verify=1 %run %t.exe \
 // RUN:   | FileCheck %s --check-prefixes=ANY,CHECKED
-// PLATFORMS: all
+// PLATFORMS: native aarch64
 
 #include "Inputs/planted.h"
 

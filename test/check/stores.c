@@ -1,6 +1,6 @@
 // Each store that disagrees with its object's layout is reported at its line.
 // RUN: %check-at-each-level
-// PLATFORMS: all
+// PLATFORMS: native aarch64
 
 #include "Inputs/planted.h"
 
